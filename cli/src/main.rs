@@ -1,0 +1,3 @@
+//! The `ndpress` command.
+
+fn main() {}

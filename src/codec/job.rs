@@ -1,0 +1,78 @@
+//! What a codec is told about one call.
+
+use crate::array::shape;
+use crate::dtype::DType;
+use crate::error::{Result, ensure, error};
+use crate::runtime::Runtime;
+
+/// The uncompressed data's type and shape, and the options, for one call of a [`Codec`](super::Codec).
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    dtype: DType,
+    width: usize,
+    shape: &'a [usize],
+    count: usize,
+    options: &'a [(String, String)],
+    runtime: &'a Runtime,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(
+        dtype: DType,
+        shape: &'a [usize],
+        options: &'a [(String, String)],
+        runtime: &'a Runtime,
+    ) -> Result<Self> {
+        let width = dtype.width()?;
+        let count = shape::byte_count(shape, width)? / width;
+        Ok(Self { dtype, width, shape, count, options, runtime })
+    }
+
+    /// The element type, which has a fixed width.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The bytes in one element.
+    pub fn element_size(&self) -> usize {
+        self.width
+    }
+
+    /// The shape. It may guide an encoder, but a decoder may be given any shape with the same count.
+    pub fn shape(&self) -> &'a [usize] {
+        self.shape
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The number of bytes in the uncompressed data.
+    pub fn byte_len(&self) -> usize {
+        self.count * self.width
+    }
+
+    /// The value that an option was set to. A decoder is given none.
+    pub fn option(&self, key: &str) -> Option<&'a str> {
+        self.options.iter().find(|(set, _)| set == key).map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn runtime(&self) -> &'a Runtime {
+        self.runtime
+    }
+
+    /// `bytes`, a codec's bound, unless the arithmetic behind it overflowed.
+    pub(crate) fn checked_bound(&self, bytes: Option<usize>) -> Result<usize> {
+        let fits = bytes.filter(|&bytes| bytes <= isize::MAX as usize);
+        fits.ok_or_else(|| error!(Limit, "the shape {:?} overflows: its payload may not fit in 63 bits", self.shape))
+    }
+
+    /// For codecs whose payload's length follows from the count.
+    pub(crate) fn expect_payload_len(&self, payload: &[u8], need: usize) -> Result<()> {
+        let (have, count) = (payload.len(), self.count);
+        let fault = if have < need { "cut short" } else { "too long" };
+        ensure!(have == need, Corrupt, "the payload is {fault}: it has {have} bytes, but {count} elements take {need}");
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! What work may use: threads, SIMD level and memory.
+
+mod parallel;
+mod pipeline;
+mod pool;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) use pipeline::Queue;
+
+use crate::error::{Result, ensure, error};
+use crate::kernel::Level;
+use crate::limits::{DEFAULT_MAX_BYTES, MAX_THREADS};
+use pool::Pool;
+
+/// A snapshot of a context's settings. Clones share the pool.
+#[derive(Clone)]
+pub(crate) struct Runtime {
+    /// `None` on one thread.
+    pool: Option<Arc<Pool>>,
+    level: Level,
+    max_bytes: u64,
+}
+
+impl Runtime {
+    pub(crate) fn new() -> Self {
+        let mut runtime = Self { pool: None, level: Level::best(), max_bytes: DEFAULT_MAX_BYTES };
+        runtime.use_threads(0);
+        runtime
+    }
+
+    /// The same settings on the calling thread alone, for work that is already one job of many.
+    pub(crate) fn serial(&self) -> Self {
+        Self { pool: None, ..*self }
+    }
+
+    #[inline]
+    pub(crate) fn level(&self) -> Level {
+        self.level
+    }
+
+    /// The most threads that work at once, the caller's included.
+    pub(crate) fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.workers() + 1)
+    }
+
+    pub(crate) fn max_bytes(&self) -> u64 {
+        self.max_bytes
+    }
+
+    pub(crate) fn set_threads(&mut self, value: &str) -> Result<()> {
+        let threads = value.parse().ok().filter(|&threads| threads <= MAX_THREADS);
+        self.use_threads(threads.ok_or_else(|| {
+            error!(
+                InvalidArgument,
+                "threads is {value:?}, but must be a count up to {MAX_THREADS}, or 0 for every core"
+            )
+        })?);
+        Ok(())
+    }
+
+    pub(crate) fn set_cpu(&mut self, value: &str) -> Result<()> {
+        self.level = Level::at_most(value)?;
+        Ok(())
+    }
+
+    pub(crate) fn set_max_bytes(&mut self, value: &str) -> Result<()> {
+        let parsed = value.parse();
+        self.max_bytes =
+            parsed.map_err(|_| error!(InvalidArgument, "max_bytes is {value:?}, but must be a count of bytes"))?;
+        Ok(())
+    }
+
+    /// Checks a size that untrusted bytes claim, before it is allocated.
+    pub(crate) fn admit(&self, bytes: u64) -> Result<usize> {
+        let max = self.max_bytes.min(isize::MAX as u64);
+        ensure!(bytes <= max, Limit, "reading this needs {bytes} bytes of memory, but max_bytes is {max}");
+        Ok(bytes as usize)
+    }
+
+    fn use_threads(&mut self, threads: usize) {
+        let threads = match threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            count => count,
+        };
+        if threads != self.threads() {
+            self.pool = (threads > 1).then(|| Arc::new(Pool::new(threads - 1)));
+        }
+    }
+}
+
+/// Locks `mutex`, also after a panic elsewhere: that panic is reported by its own call.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

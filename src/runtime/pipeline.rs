@@ -1,0 +1,109 @@
+//! Overlaps I/O with coding. The calling thread reads and writes, in order, and the pool codes between.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
+
+use super::{Runtime, lock};
+use crate::error::{Result, error};
+
+/// Work below this many bytes is done sooner than another thread wakes.
+const WORTH_A_THREAD: u64 = 64 << 10;
+/// Caps the jobs under way, and so the memory, on machines with many cores.
+const MOST_JOBS: usize = 48;
+
+type Job<'env, T> = (Box<dyn FnOnce() -> T + Send + 'env>, SyncSender<T>);
+type Waiting<'env, T> = Arc<Mutex<VecDeque<Job<'env, T>>>>;
+
+/// Takes the jobs of a [`Runtime::pipeline`].
+pub(crate) struct Queue<'a, 'env, T> {
+    scope: Option<&'a rayon::Scope<'env>>,
+    window: usize,
+    waiting: Waiting<'env, T>,
+    results: VecDeque<Receiver<T>>,
+    consume: &'a mut dyn FnMut(T) -> Result<()>,
+}
+
+impl Runtime {
+    /// Lets `produce` push jobs, and hands their results to `consume` in the same order. Both run on
+    /// the calling thread. `bytes` estimates the whole work, so that little work starts no pool.
+    ///
+    /// If `produce` fails, the jobs that it had pushed are dropped.
+    pub(crate) fn pipeline<'env, T: Send + 'env, R>(
+        &self,
+        bytes: u64,
+        mut consume: impl FnMut(T) -> Result<()>,
+        produce: impl FnOnce(&mut Queue<'_, 'env, T>) -> Result<R>,
+    ) -> Result<R> {
+        let window = (3 * self.threads()).min(MOST_JOBS);
+        let run = |scope: Option<&rayon::Scope<'env>>| {
+            let mut queue =
+                Queue { scope, window, waiting: Arc::default(), results: VecDeque::new(), consume: &mut consume };
+            let outcome = produce(&mut queue).and_then(|value| queue.drain().map(|()| value));
+            lock(&queue.waiting).clear();
+            outcome
+        };
+        let started = self.pool.as_ref().filter(|_| bytes >= 16 * WORTH_A_THREAD).and_then(|pool| pool.start());
+        match started.as_ref().and_then(|started| started.rayon()) {
+            Some(rayon) => rayon.in_place_scope(|scope| run(Some(scope))),
+            None => run(None),
+        }
+    }
+}
+
+impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
+    /// Adds a job that works on about `bytes` bytes.
+    pub(crate) fn push(&mut self, bytes: usize, job: impl FnOnce() -> T + Send + 'env) -> Result<()> {
+        let Some(scope) = self.scope.filter(|_| bytes as u64 >= WORTH_A_THREAD) else {
+            return self.push_result(job());
+        };
+        let (sender, receiver) = sync_channel(1);
+        lock(&self.waiting).push_back((Box::new(job), sender));
+        let waiting = Arc::clone(&self.waiting);
+        scope.spawn(move |_| {
+            run_one(&waiting);
+        });
+        self.enqueue(receiver)
+    }
+
+    /// Adds a result that needs no work.
+    pub(crate) fn push_result(&mut self, result: T) -> Result<()> {
+        if self.results.is_empty() {
+            return (self.consume)(result);
+        }
+        let (sender, receiver) = sync_channel(1);
+        let _ = sender.send(result); // cannot fail: the channel has room and a receiver
+        self.enqueue(receiver)
+    }
+
+    /// Waits for every job so far and consumes its result.
+    pub(crate) fn drain(&mut self) -> Result<()> {
+        self.consume_down_to(0)
+    }
+
+    fn enqueue(&mut self, receiver: Receiver<T>) -> Result<()> {
+        self.results.push_back(receiver);
+        self.consume_down_to(self.window - 1)
+    }
+
+    /// Consumes results until `keep` are left. Rather than wait for one, it runs a job itself.
+    fn consume_down_to(&mut self, keep: usize) -> Result<()> {
+        while self.results.len() > keep {
+            let result = match self.results[0].try_recv() {
+                Ok(result) => result,
+                Err(_) if run_one(&self.waiting) => continue,
+                Err(_) => self.results[0].recv().map_err(|_| error!(Internal, "a job panicked"))?,
+            };
+            self.results.pop_front();
+            (self.consume)(result)?;
+        }
+        Ok(())
+    }
+}
+
+/// Runs the oldest job that no thread has taken, if there is one.
+fn run_one<T>(waiting: &Waiting<'_, T>) -> bool {
+    let Some((job, sender)) = lock(waiting).pop_front() else { return false };
+    let _ = sender.send(job()); // nobody listens once the pipeline has failed
+    true
+}
