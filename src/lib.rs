@@ -14,6 +14,7 @@ mod memory;
 mod runtime;
 
 pub use array::CodecKind;
+pub use codec::threshold as gradient;
 pub use codec::{Codec, Coder, Job, OptionInfo};
 pub use context::Context;
 pub use dtype::{DType, Element, Scalar};

@@ -1,8 +1,15 @@
 //! The [`Codec`] trait, the handle that runs a codec, and the built-in codecs.
 
+mod bounded;
+pub(crate) mod cast;
 mod coder;
+pub(crate) mod exact;
+pub(crate) mod gzip;
 mod job;
 mod noop;
+mod quant;
+pub(crate) mod record;
+pub mod threshold;
 
 use std::sync::Arc;
 
@@ -15,7 +22,9 @@ use crate::error::Result;
 
 /// The built-in codecs, in the order in which they are listed.
 pub(crate) fn built_in() -> Vec<Arc<dyn Codec>> {
-    vec![Arc::new(noop::Noop)]
+    let noop: Vec<Arc<dyn Codec>> = vec![Arc::new(noop::Noop)];
+    [exact::codecs(), noop, gzip::codecs(), cast::codecs(), quant::codecs(), bounded::codecs(), threshold::codecs()]
+        .concat()
 }
 
 /// Turns dense, row-major, little-endian elements into a payload and back.

@@ -1,7 +1,16 @@
 //! Inner loops. Each takes a [`Level`], has a scalar reference, and gives the same bytes at every level.
 #![allow(unsafe_code)]
 
+pub(crate) mod bounded;
+pub(crate) mod cast;
+pub(crate) mod deflate;
+pub(crate) mod exact;
 pub(crate) mod float_mode;
 mod level;
+pub(crate) mod quant;
+pub(crate) mod stream;
+pub(crate) mod swap;
+pub(crate) mod threshold;
+pub(crate) mod transpose;
 
 pub(crate) use level::{Isa, Level};

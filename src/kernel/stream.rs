@@ -1,0 +1,1 @@
+//! Non-temporal stores.
