@@ -1,9 +1,64 @@
-//! GZIP.
+//! GZIP: one gzip member that holds one of ND4J's buffer records.
+
+mod decode;
+mod encode;
+mod piece;
 
 use std::sync::Arc;
 
-use super::Codec;
+use super::record::Era;
+use super::{Codec, Job, OptionInfo};
+use crate::array::CodecKind;
+use crate::error::{Result, error};
+
+const LEVEL: &str = "level";
+const DEFAULT_LEVEL: &str = "6";
 
 pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    Vec::new()
+    vec![Arc::new(Gzip)]
+}
+
+struct Gzip;
+
+impl Codec for Gzip {
+    fn name(&self) -> &str {
+        "GZIP"
+    }
+
+    fn kind(&self) -> CodecKind {
+        CodecKind::Lossless
+    }
+
+    fn summary(&self) -> &str {
+        "one gzip member of big-endian elements (ND4J's)"
+    }
+
+    fn options(&self) -> Vec<OptionInfo> {
+        vec![
+            OptionInfo::new(Era::KEY, Some(Era::default().name()), Era::HELP),
+            OptionInfo::new(LEVEL, Some(DEFAULT_LEVEL), "the effort, from 0 (store) to 9"),
+        ]
+    }
+
+    fn configure(&self, key: &str, value: &str) -> Result<()> {
+        if key == LEVEL { parse_effort(value).map(drop) } else { value.parse::<Era>().map(drop) }
+    }
+
+    fn bound(&self, job: &Job<'_>) -> Result<usize> {
+        job.checked_bound(encode::bound(job.byte_len()))
+    }
+
+    fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
+        let era = job.option(Era::KEY).map_or(Ok(Era::default()), str::parse)?;
+        encode::encode(job, era, parse_effort(job.option(LEVEL).unwrap_or(DEFAULT_LEVEL))?, src, dst)
+    }
+
+    fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
+        decode::decode(job, src, dst)
+    }
+}
+
+fn parse_effort(value: &str) -> Result<u32> {
+    let effort = value.parse().ok().filter(|&effort| effort <= 9);
+    effort.ok_or_else(|| error!(InvalidArgument, "level is {value:?}, but must be 0 to 9"))
 }
