@@ -8,12 +8,15 @@ mod codec;
 mod context;
 mod dtype;
 mod error;
+#[cfg(feature = "capi")]
+mod ffi;
+pub mod graph;
 mod kernel;
 pub mod limits;
 mod memory;
 mod runtime;
 
-pub use array::CodecKind;
+pub use array::{Array, Buffer, CodecKind, Compressed, Descriptor, Layout, Loss, Op, Operand, Order, Pinned, planner};
 pub use codec::threshold as gradient;
 pub use codec::{Codec, Coder, Job, OptionInfo};
 pub use context::Context;

@@ -3,6 +3,8 @@
 mod bounded;
 pub(crate) mod cast;
 mod coder;
+mod compress;
+mod descriptor_bytes;
 pub(crate) mod exact;
 pub(crate) mod gzip;
 mod job;
@@ -14,6 +16,7 @@ pub mod threshold;
 use std::sync::Arc;
 
 pub use coder::Coder;
+pub(crate) use compress::attach;
 pub use job::Job;
 
 use crate::array::CodecKind;

@@ -1,5 +1,6 @@
 //! Settings, the codec registry and the default codec.
 
+mod compressor;
 mod registry;
 
 use std::fmt;

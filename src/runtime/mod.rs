@@ -4,7 +4,7 @@ mod parallel;
 mod pipeline;
 mod pool;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use pipeline::Queue;
 
@@ -24,9 +24,16 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub(crate) fn new() -> Self {
-        let mut runtime = Self { pool: None, level: Level::best(), max_bytes: DEFAULT_MAX_BYTES };
+        let mut runtime = Self::solo().clone();
         runtime.use_threads(0);
         runtime
+    }
+
+    /// The calling thread at the best level, for calls that have no context.
+    pub(crate) fn solo() -> &'static Self {
+        static SOLO: LazyLock<Runtime> =
+            LazyLock::new(|| Runtime { pool: None, level: Level::best(), max_bytes: DEFAULT_MAX_BYTES });
+        &SOLO
     }
 
     /// The same settings on the calling thread alone, for work that is already one job of many.
