@@ -10,6 +10,7 @@ mod dtype;
 mod error;
 #[cfg(feature = "capi")]
 mod ffi;
+mod generated;
 pub mod graph;
 mod kernel;
 pub mod limits;
