@@ -1,9 +1,101 @@
-//! The casts.
+//! The casts: the payload is each element in a narrower format, with no header and no scale.
 
 use std::sync::Arc;
 
-use super::Codec;
+use super::{Codec, Job};
+use crate::array::CodecKind;
+use crate::error::{Result, error};
+use crate::kernel::cast::{self, Format};
+use crate::kernel::stream;
+use crate::runtime::Runtime;
 
 pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    Vec::new()
+    let nd4j = |name, format, summary| Cast { name, format, summary, float64: Format::Float64RoundedTwice };
+    let ours = |name, format, summary| Cast { name, format, summary, float64: Format::Float64 };
+    let casts = [
+        nd4j("FLOAT16", Format::Float16, "IEEE half precision: 3 digits, up to 65504 (ND4J's)"),
+        ours("BFLOAT16", Format::BFloat16, "bfloat16: 2 digits, with the range of float32"),
+        ours("FLOAT8_E4M3", Format::E4M3, "8-bit float (e4m3fn): 1 digit, clamped to 448"),
+        ours("FLOAT8_E5M2", Format::E5M2, "8-bit float: under 1 digit, clamped to 57344"),
+        nd4j("FLOAT8", Format::E3M4, "8-bit float (e3m4): steps of 1/64 or more, up to 15.5 (ND4J's)"),
+        nd4j("INT8", Format::Int8, "drops the fraction and clamps to -128..127, with no scale (ND4J's)"),
+        nd4j("UINT8", Format::UInt8, "drops the fraction and clamps to 0..255, with no scale (ND4J's)"),
+        nd4j("INT16", Format::Int16, "drops the fraction and clamps to -32768..32767, with no scale (ND4J's)"),
+    ];
+    casts.into_iter().map(|cast| Arc::new(cast) as _).collect()
+}
+
+struct Cast {
+    name: &'static str,
+    format: Format,
+    summary: &'static str,
+    /// How float64 elements are rounded.
+    float64: Format,
+}
+
+impl Cast {
+    fn elements(&self, job: &Job<'_>) -> Result<Format> {
+        Ok(match float_format(job)? {
+            Format::Float64 => self.float64,
+            other => other,
+        })
+    }
+}
+
+impl Codec for Cast {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn kind(&self) -> CodecKind {
+        CodecKind::Lossy
+    }
+
+    fn summary(&self) -> &str {
+        self.summary
+    }
+
+    fn joins_at(&self) -> Option<usize> {
+        Some(1)
+    }
+
+    fn bound(&self, job: &Job<'_>) -> Result<usize> {
+        Ok(job.count() * self.format.width())
+    }
+
+    fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
+        convert(job.runtime(), self.elements(job)?, src, self.format, dst)?;
+        Ok(dst.len())
+    }
+
+    fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
+        job.expect_payload_len(src, self.bound(job)?)?;
+        convert(job.runtime(), self.format, src, self.elements(job)?, dst)
+    }
+}
+
+/// The format of the job's elements.
+pub(super) fn float_format(job: &Job<'_>) -> Result<Format> {
+    Format::of(job.dtype()).ok_or_else(|| error!(Unsupported, "it takes floats, not {}", job.dtype()))
+}
+
+/// The elements in one thread's job.
+const JOB: usize = 1 << 19;
+
+fn convert(runtime: &Runtime, from: Format, src: &[u8], to: Format, dst: &mut [u8]) -> Result<()> {
+    if (from, to) == (Format::BFloat16, Format::BFloat16) {
+        runtime.copy(src, dst);
+        return Ok(());
+    }
+    let level = runtime.level();
+    let kernel = if stream::pays(level, dst.len()) { cast::convert_streaming } else { cast::convert };
+    let jobs = src.chunks(JOB * from.width()).zip(dst.chunks_mut(JOB * to.width()));
+    runtime.for_each(
+        jobs,
+        || (),
+        |(), (src, dst)| {
+            kernel(level, from, src, to, dst);
+            Ok(())
+        },
+    )
 }

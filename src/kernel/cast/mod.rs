@@ -1,1 +1,93 @@
-//! Kernels of cast.
+//! Converts runs of values between number formats. Every conversion passes through float32.
+
+pub(crate) mod lanes;
+mod reference;
+mod vector;
+
+use super::{Level, stream};
+use crate::dtype::DType;
+
+/// The values that are converted at a time. Their float32 form stays in the first-level cache.
+const TILE: usize = 256;
+
+/// How a value is stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// Is rounded once, straight to the other format.
+    Float64,
+    /// Is rounded to float32 first, as ND4J does.
+    Float64RoundedTwice,
+    Float32,
+    Float16,
+    BFloat16,
+    E3M4,
+    E4M3,
+    E5M2,
+    Int8,
+    UInt8,
+    Int16,
+}
+
+impl Format {
+    /// The format of float16, bfloat16, float32 or float64 elements.
+    pub(crate) fn of(dtype: DType) -> Option<Self> {
+        match dtype {
+            DType::Float16 => Some(Self::Float16),
+            DType::BFloat16 => Some(Self::BFloat16),
+            DType::Float32 => Some(Self::Float32),
+            DType::Float64 => Some(Self::Float64),
+            _ => None,
+        }
+    }
+
+    /// The bytes in one value.
+    #[inline(always)]
+    pub(crate) fn width(self) -> usize {
+        match self {
+            Self::Float64 | Self::Float64RoundedTwice => 8,
+            Self::Float32 => 4,
+            Self::Float16 | Self::BFloat16 | Self::Int16 => 2,
+            Self::E3M4 | Self::E4M3 | Self::E5M2 | Self::Int8 | Self::UInt8 => 1,
+        }
+    }
+}
+
+/// Converts the values of `src` into `dst`, which has room for exactly as many.
+pub(crate) fn convert(level: Level, from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
+    assert_eq!(src.len() * to.width(), dst.len() * from.width());
+    match (from, to) {
+        // Rounding to float32 first is then the only rounding.
+        (Format::Float64, Format::Float32) => widen(level, Format::Float64RoundedTwice, src, dst),
+        (_, Format::Float32) => widen(level, from, src, dst),
+        (Format::Float32, _) => narrow(level, src, to, dst),
+        _ => {
+            #[repr(align(64))]
+            struct Floats([u8; 4 * TILE]);
+            let mut floats = Floats([0; _]);
+            for (src, dst) in src.chunks(TILE * from.width()).zip(dst.chunks_mut(TILE * to.width())) {
+                let floats = &mut floats.0[..src.len() / from.width() * 4];
+                widen(level, from, src, floats);
+                narrow(level, floats, to, dst);
+            }
+        }
+    }
+}
+
+/// [`convert`] for part of a result that is too large for the cache.
+pub(crate) fn convert_streaming(level: Level, from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
+    let mut tiles = src.chunks(TILE * from.width());
+    stream::fill(level, dst, TILE * to.width(), &mut |_, piece| {
+        convert(level, from, tiles.next().unwrap_or_default(), to, piece);
+    });
+}
+
+/// Converts to float32. That is exact for all but float64, where [`Format::Float64`] rounds to odd:
+/// a finite value stays finite, and rounding again gives the result of rounding once.
+pub(crate) fn widen(level: Level, from: Format, src: &[u8], floats: &mut [u8]) {
+    lanes::run(level, vector::Widen { from, src, floats });
+}
+
+/// Converts from float32.
+pub(crate) fn narrow(level: Level, floats: &[u8], to: Format, dst: &mut [u8]) {
+    lanes::run(level, vector::Narrow { floats, to, dst });
+}

@@ -1,0 +1,171 @@
+//! The conversions, a vector at a time.
+
+use super::lanes::{Kernel, Lanes};
+use super::{Format, reference};
+use crate::dtype::minifloat::{E3M4, E4M3, E5M2, Minifloat};
+
+/// Calls `$call` with `$format` as a constant, so that each format gets a loop of its own.
+macro_rules! specialize {
+    ($format:ident => $call:expr) => {
+        specialize!($format => $call; Float64 Float64RoundedTwice Float32 Float16 BFloat16 E3M4 E4M3 E5M2 Int8 UInt8 Int16)
+    };
+    ($format:ident => $call:expr; $($variant:ident)+) => {
+        match $format {
+            $(Format::$variant => {
+                let $format = Format::$variant;
+                $call
+            })+
+        }
+    };
+}
+
+pub(super) struct Widen<'a> {
+    pub from: Format,
+    pub src: &'a [u8],
+    pub floats: &'a mut [u8],
+}
+
+impl Kernel for Widen<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Self { from, src, floats } = self;
+        specialize!(from => convert::<L>(from, src, Format::Float32, floats));
+    }
+}
+
+pub(super) struct Narrow<'a> {
+    pub floats: &'a [u8],
+    pub to: Format,
+    pub dst: &'a mut [u8],
+}
+
+impl Kernel for Narrow<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Self { floats, to, dst } = self;
+        specialize!(to => convert::<L>(Format::Float32, floats, to, dst));
+    }
+}
+
+#[inline(always)]
+fn convert<L: Lanes>(from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
+    let count = dst.len() / to.width();
+    // The reference has no branch for float64, so the compiler makes vector code of it.
+    if L::COUNT == 1 || count < L::COUNT || from.width() == 8 || to.width() == 8 {
+        for (value, place) in src.chunks_exact(from.width()).zip(dst.chunks_exact_mut(to.width())) {
+            reference::narrow(reference::widen(from, value), to, place);
+        }
+        return;
+    }
+    for (values, place) in src.chunks_exact(L::COUNT * from.width()).zip(dst.chunks_exact_mut(L::COUNT * to.width())) {
+        narrow(widen::<L>(from, values), to, place);
+    }
+    if !count.is_multiple_of(L::COUNT) {
+        // The last vector overlaps the one before it.
+        let last = count - L::COUNT;
+        narrow(widen::<L>(from, &src[last * from.width()..]), to, &mut dst[last * to.width()..]);
+    }
+}
+
+#[inline(always)]
+fn widen<L: Lanes>(from: Format, bytes: &[u8]) -> L {
+    match from {
+        Format::Float64 | Format::Float64RoundedTwice => unreachable!("float64 does not fit a lane"),
+        Format::Float32 => L::load(bytes),
+        Format::Float16 => L::load_f16(bytes),
+        Format::BFloat16 => L::load_u16(bytes).shift_left(16),
+        Format::E3M4 => from_minifloat(L::load_u8(bytes), E3M4),
+        Format::E4M3 => from_minifloat(L::load_u8(bytes), E4M3),
+        Format::E5M2 => from_minifloat(L::load_u8(bytes), E5M2),
+        Format::Int8 => L::load_u8(bytes).shift_left(24).shift_right_signed(24).int_to_float(),
+        Format::UInt8 => L::load_u8(bytes).int_to_float(),
+        Format::Int16 => L::load_u16(bytes).shift_left(16).shift_right_signed(16).int_to_float(),
+    }
+}
+
+#[inline(always)]
+fn narrow<L: Lanes>(values: L, to: Format, bytes: &mut [u8]) {
+    match to {
+        Format::Float64 | Format::Float64RoundedTwice => unreachable!("float64 does not fit a lane"),
+        Format::Float32 => values.store(bytes),
+        Format::Float16 => values.store_f16(bytes),
+        Format::BFloat16 => to_bfloat16(values).store_u16(bytes),
+        Format::E3M4 => to_minifloat(values, E3M4).store_u8(bytes),
+        Format::E4M3 => to_minifloat(values, E4M3).store_u8(bytes),
+        Format::E5M2 => to_minifloat(values, E5M2).store_u8(bytes),
+        Format::Int8 => to_integer(values, i8::MIN.into(), i8::MAX.into()).store_u8(bytes),
+        Format::UInt8 => to_integer(values, 0.0, u8::MAX.into()).store_u8(bytes),
+        Format::Int16 => to_integer(values, i16::MIN.into(), i16::MAX.into()).store_u16(bytes),
+    }
+}
+
+#[inline(always)]
+fn to_integer<L: Lanes>(values: L, low: f32, high: f32) -> L {
+    values.if_nan(L::splat(0.0), values).clamp(low, high).to_int()
+}
+
+#[inline(always)]
+fn to_bfloat16<L: Lanes>(values: L) -> L {
+    let odd = values.shift_right(16).and(L::splat_int(1));
+    let rounded = values.add_int(L::splat_int(0x7FFF)).add_int(odd);
+    values.if_nan(values.sign().or(L::splat_int(QUIET_NAN)), rounded).shift_right(16)
+}
+
+const FRACTION_BITS: u32 = 23;
+const EXPONENT: u32 = 0xFF << FRACTION_BITS;
+const QUIET_NAN: u32 = 0x7FC0_0000;
+
+/// Added to a code that is shifted into a float32's fields, this gives its value, unless that is subnormal.
+#[inline(always)]
+fn rebias(format: Minifloat) -> u32 {
+    ((127 - format.bias()) as u32) << FRACTION_BITS
+}
+
+/// The code is in the low byte.
+#[inline(always)]
+fn to_minifloat<L: Lanes>(values: L, format: Minifloat) -> L {
+    let dropped = FRACTION_BITS - format.fraction_bits;
+    let smallest_normal = rebias(format) + (1 << FRACTION_BITS);
+    let top = if format.saturates { format.largest } else { format.infinity };
+    let magnitude = values.abs();
+    let clamped = magnitude.min_int(L::splat_int((u32::from(top) << dropped) + rebias(format)));
+
+    // A float addition does the rounding. The other addend is so large that its last bit is one step
+    // of the format, and its low bits are the code that the steps count from.
+    let binade = clamped.and(L::splat_int(EXPONENT)).max_int(L::splat_int(smallest_normal));
+    let offset = (dropped << FRACTION_BITS) - (smallest_normal >> dropped);
+    let code = clamped.add(binade.add_int(binade.shift_right(dropped)).add_int(L::splat_int(offset)));
+
+    let (infinity, nan) = (L::splat_int(format.infinity.into()), L::splat_int(format.nan.into()));
+    let sign = values.shift_right(24).and(L::splat_int(0x80));
+    if format.saturates {
+        magnitude.if_above_int(L::splat(f32::MAX), values.if_nan(nan, infinity), code).or(sign)
+    } else {
+        values.if_nan(nan, code.or(sign))
+    }
+}
+
+#[inline(always)]
+fn from_minifloat<L: Lanes>(codes: L, format: Minifloat) -> L {
+    let magnitude = codes.and(L::splat_int(0x7F));
+    let as_normal = magnitude.shift_left(FRACTION_BITS - format.fraction_bits).add_int(L::splat_int(rebias(format)));
+    // A subnormal has no leading one and twice the step. Of the two readings the right one is the lower.
+    let smallest_normal = L::splat_int(rebias(format) + (1 << FRACTION_BITS));
+    let finite = as_normal.min_int(as_normal.add(as_normal).sub(smallest_normal));
+
+    let (largest, nan) = (L::splat_int(format.largest.into()), L::splat_int(QUIET_NAN));
+    let sign = codes.shift_left(24).sign();
+    if format.infinity == format.nan {
+        return magnitude.if_above_int(largest, nan, finite).or(sign);
+    }
+    let number = magnitude.if_above_int(largest, L::splat(f32::INFINITY), finite).or(sign);
+    magnitude.if_above_int(
+        L::splat_int(format.infinity.into()),
+        if format.saturates { nan.or(sign) } else { nan },
+        number,
+    )
+}
