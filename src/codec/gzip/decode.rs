@@ -4,9 +4,10 @@ use std::io::{self, Read};
 
 use flate2::{Decompress, FlushDecompress, Status};
 
+use crate::array::convert::convert;
 use crate::codec::Job;
 use crate::codec::record::{BufferType, Header};
-use crate::dtype::{DType, Scalar};
+use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::kernel::swap::swap_bytes;
 
@@ -33,9 +34,7 @@ pub(super) fn decode(job: &Job<'_>, payload: &[u8], dst: &mut [u8]) -> Result<()
             unconverted.resize(run.len() / width * stored_width, 0);
             member.fill(&mut unconverted)?;
             swap_bytes(level, stored_width, &mut unconverted);
-            for (from, to) in unconverted.chunks_exact(stored_width).zip(run.chunks_exact_mut(width)) {
-                Scalar::load(stored, from).store(wanted, to);
-            }
+            convert(job.runtime(), stored, &unconverted, wanted, run)?;
         }
     }
     ensure!(member.inflate(&mut [0])? == 0, Corrupt, "the payload is too long: it goes on after {length} elements");
