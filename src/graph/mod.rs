@@ -1,1 +1,3 @@
 //! SameDiff graphs.
+
+pub(crate) mod shape_info;
