@@ -138,7 +138,7 @@ impl BufferType {
     }
 
     /// The types that an era knows, in the order of its ordinals.
-    pub(crate) fn known_in(era: Era) -> &'static [Self] {
+    fn known_in(era: Era) -> &'static [Self] {
         if era == Era::C { &TYPES } else { &OLD_TYPES }
     }
 
@@ -158,9 +158,23 @@ impl BufferType {
         found.copied().ok_or_else(|| error!(Corrupt, "no ND4J type of era {era} has the number {ordinal}"))
     }
 
-    /// The type's number, if the era knows the type.
-    pub(crate) fn ordinal(self, era: Era) -> Option<i32> {
-        Self::known_in(era).iter().position(|&known| known == self).map(|index| index as i32)
+    /// The type that stands for these elements in a stream of that era.
+    pub(crate) fn streamed(dtype: DType, era: Era) -> Result<Self> {
+        let found = Self::of(dtype).filter(|_| dtype != DType::Utf8);
+        let found = found.ok_or_else(|| error!(Unsupported, "ND4J's streams cannot hold {dtype}"))?;
+        ensure!(Self::known_in(era).contains(&found), Unsupported, "ND4J has no {dtype} in era {era}; set era to c");
+        Ok(found)
+    }
+
+    /// The number of a type that the era knows.
+    pub(crate) fn ordinal(self, era: Era) -> i32 {
+        Self::known_in(era).iter().take_while(|&&known| known != self).count() as i32
+    }
+
+    /// The type of the elements, which must have a fixed width.
+    pub(crate) fn elements(self) -> Result<DType> {
+        ensure!(self.dtype != Some(DType::Utf8), Unsupported, "the type is UTF8, but ND4J streams no strings");
+        self.dtype.ok_or_else(|| error!(Corrupt, "the type is COMPRESSED where that of the elements is needed"))
     }
 }
 
