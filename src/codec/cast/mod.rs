@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::{Codec, Job};
 use crate::array::CodecKind;
+use crate::array::convert::cast;
 use crate::error::{Result, error};
-use crate::kernel::cast::{self, Format};
-use crate::kernel::stream;
-use crate::runtime::Runtime;
+use crate::kernel::cast::Format;
 
 pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
     let nd4j = |name, format, summary| Cast { name, format, summary, float64: Format::Float64RoundedTwice };
@@ -64,38 +63,17 @@ impl Codec for Cast {
     }
 
     fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
-        convert(job.runtime(), self.elements(job)?, src, self.format, dst)?;
+        cast(job.runtime(), self.elements(job)?, src, self.format, dst)?;
         Ok(dst.len())
     }
 
     fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
         job.expect_payload_len(src, self.bound(job)?)?;
-        convert(job.runtime(), self.format, src, self.elements(job)?, dst)
+        cast(job.runtime(), self.format, src, self.elements(job)?, dst)
     }
 }
 
 /// The format of the job's elements.
 pub(super) fn float_format(job: &Job<'_>) -> Result<Format> {
     Format::of(job.dtype()).ok_or_else(|| error!(Unsupported, "it takes floats, not {}", job.dtype()))
-}
-
-/// The elements in one thread's job.
-const JOB: usize = 1 << 19;
-
-fn convert(runtime: &Runtime, from: Format, src: &[u8], to: Format, dst: &mut [u8]) -> Result<()> {
-    if (from, to) == (Format::BFloat16, Format::BFloat16) {
-        runtime.copy(src, dst);
-        return Ok(());
-    }
-    let level = runtime.level();
-    let kernel = if stream::pays(level, dst.len()) { cast::convert_streaming } else { cast::convert };
-    let jobs = src.chunks(JOB * from.width()).zip(dst.chunks_mut(JOB * to.width()));
-    runtime.for_each(
-        jobs,
-        || (),
-        |(), (src, dst)| {
-            kernel(level, from, src, to, dst);
-            Ok(())
-        },
-    )
 }

@@ -1,14 +1,13 @@
 //! Converts runs of values between number formats. Every conversion passes through float32.
 
-pub(crate) mod lanes;
 mod reference;
 mod vector;
 
-use super::{Level, stream};
+use super::{Level, lanes, stream};
 use crate::dtype::DType;
 
 /// The values that are converted at a time. Their float32 form stays in the first-level cache.
-const TILE: usize = 256;
+pub(crate) const TILE: usize = 256;
 
 /// How a value is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,13 +28,18 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    /// The format of float16, bfloat16, float32 or float64 elements.
+    /// The format of a type's elements, if it has one.
     pub(crate) fn of(dtype: DType) -> Option<Self> {
         match dtype {
             DType::Float16 => Some(Self::Float16),
             DType::BFloat16 => Some(Self::BFloat16),
             DType::Float32 => Some(Self::Float32),
             DType::Float64 => Some(Self::Float64),
+            DType::Float8E4M3 => Some(Self::E4M3),
+            DType::Float8E5M2 => Some(Self::E5M2),
+            DType::Int8 => Some(Self::Int8),
+            DType::UInt8 => Some(Self::UInt8),
+            DType::Int16 => Some(Self::Int16),
             _ => None,
         }
     }

@@ -1,8 +1,8 @@
 //! The conversions, a vector at a time.
 
-use super::lanes::{Kernel, Lanes};
 use super::{Format, reference};
 use crate::dtype::minifloat::{E3M4, E4M3, E5M2, Minifloat};
+use crate::kernel::lanes::{Kernel, Lanes};
 
 /// Calls `$call` with `$format` as a constant, so that each format gets a loop of its own.
 macro_rules! specialize {

@@ -29,7 +29,6 @@ impl Lanes for Scalar {
 
         fn and(self, other: Self) -> Self { Self(self.0 & other.0) }
         fn or(self, other: Self) -> Self { Self(self.0 | other.0) }
-        fn xor(self, other: Self) -> Self { Self(self.0 ^ other.0) }
         fn shift_left(self, bits: u32) -> Self { Self(self.0 << bits) }
         fn shift_right(self, bits: u32) -> Self { Self(self.0 >> bits) }
         fn shift_right_signed(self, bits: u32) -> Self { Self((self.int() >> bits) as u32) }

@@ -39,7 +39,6 @@ impl Lanes for Avx2 {
 
         fn and(self, other: Self) -> Self { Self(_mm256_and_si256(self.0, other.0)) }
         fn or(self, other: Self) -> Self { Self(_mm256_or_si256(self.0, other.0)) }
-        fn xor(self, other: Self) -> Self { Self(_mm256_xor_si256(self.0, other.0)) }
         fn shift_left(self, bits: u32) -> Self { Self(_mm256_sllv_epi32(self.0, Self::splat_int(bits).0)) }
         fn shift_right(self, bits: u32) -> Self { Self(_mm256_srlv_epi32(self.0, Self::splat_int(bits).0)) }
         fn shift_right_signed(self, bits: u32) -> Self { Self(_mm256_srav_epi32(self.0, Self::splat_int(bits).0)) }

@@ -32,7 +32,6 @@ impl Lanes for Avx512 {
 
         fn and(self, other: Self) -> Self { Self(_mm512_and_si512(self.0, other.0)) }
         fn or(self, other: Self) -> Self { Self(_mm512_or_si512(self.0, other.0)) }
-        fn xor(self, other: Self) -> Self { Self(_mm512_xor_si512(self.0, other.0)) }
         fn shift_left(self, bits: u32) -> Self { Self(_mm512_sllv_epi32(self.0, Self::splat_int(bits).0)) }
         fn shift_right(self, bits: u32) -> Self { Self(_mm512_srlv_epi32(self.0, Self::splat_int(bits).0)) }
         fn shift_right_signed(self, bits: u32) -> Self { Self(_mm512_srav_epi32(self.0, Self::splat_int(bits).0)) }

@@ -36,7 +36,6 @@ impl Lanes for Neon {
 
         fn and(self, other: Self) -> Self { Self(vandq_s32(self.0, other.0)) }
         fn or(self, other: Self) -> Self { Self(vorrq_s32(self.0, other.0)) }
-        fn xor(self, other: Self) -> Self { Self(veorq_s32(self.0, other.0)) }
         fn shift_left(self, bits: u32) -> Self { Self(vshlq_s32(self.0, vdupq_n_s32(bits as i32))) }
         fn shift_right(self, bits: u32) -> Self {
             Self(vreinterpretq_s32_u32(vshlq_u32(vreinterpretq_u32_s32(self.0), vdupq_n_s32(-(bits as i32)))))
