@@ -1,16 +1,46 @@
 //! What a lossy codec did to the data.
 
+use std::ops::RangeInclusive;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::Array;
-use crate::dtype::{DType, Scalar};
+use super::convert::convert_run;
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
+use crate::kernel::cast::{self, Format};
+use crate::kernel::loss::{Sums, compare};
+use crate::kernel::quant::{Codes, MAX_SCALE};
+use crate::kernel::{Level, float_mode};
 use crate::runtime::Runtime;
 
-/// How far a result is from its original, over the elements that are finite in both.
+/// The elements in one thread's job. Jobs are merged in order, so threads do not change the result.
+const JOB: usize = 1 << 18;
+/// The values that are widened to float64 at a time.
+const TILE: usize = 1024;
+
+/// Magnitudes whose squares can be summed as they are. Others are divided or multiplied by [`RESCALE`] first.
+const SUMMABLE: RangeInclusive<f64> = 1e-120..=1e120;
+/// 2 to the power of 600.
+const RESCALE: f64 = f64::from_bits((1023 + 600) << 52);
+
+/// The casts that clamp: the format, how it reads float64, and the values that it merely rounds.
+const CLAMPING_CASTS: [(Format, Format, RangeInclusive<f64>); 5] = [
+    (Format::Int8, Format::Float64RoundedTwice, (-129f64).next_up()..=128f64.next_down()),
+    (Format::UInt8, Format::Float64RoundedTwice, (-1f64).next_up()..=256f64.next_down()),
+    (Format::Int16, Format::Float64RoundedTwice, (-32769f64).next_up()..=32768f64.next_down()),
+    (Format::E4M3, Format::Float64, -464.0..=464.0),
+    (Format::E5M2, Format::Float64, (-61440f64).next_up()..=61440f64.next_down()),
+];
+
+/// How far a result is from its original, over the values that are finite in both.
+///
+/// Values are compared as float64. The two parts of a complex element count as two values.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Loss {
-    max_abs_error: f64,
-    squared_error: f64,
-    squared_original: f64,
+    /// The squares are of values that were divided by `RESCALE` to the power of `scale`.
+    sums: Sums,
+    scale: i32,
     clamped: u64,
 }
 
@@ -24,49 +54,166 @@ impl Loss {
 
     /// Compares two dense runs of as many elements.
     pub(crate) fn of(
-        _runtime: &Runtime,
+        runtime: &Runtime,
         dtype: DType,
         original: &[u8],
         result_dtype: DType,
         result: &[u8],
     ) -> Result<Self> {
-        let mut loss = Self::default();
-        for (a, b) in original.chunks_exact(dtype.width()?).zip(result.chunks_exact(result_dtype.width()?)) {
-            let (a, b) = (Scalar::load(dtype, a).to_f64(), Scalar::load(result_dtype, b).to_f64());
-            if a.is_finite() && b.is_finite() {
-                loss.max_abs_error = loss.max_abs_error.max((a - b).abs());
-                loss.squared_error += (a - b) * (a - b);
-                loss.squared_original += a * a;
-            } else if a.is_finite() {
-                loss.clamped += 1;
-            }
-        }
-        Ok(loss)
+        let (level, dtypes, widths) = (runtime.level(), [dtype, result_dtype], [dtype.width()?, result_dtype.width()?]);
+        let runs = original.chunks(JOB * widths[0]).zip(result.chunks(JOB * widths[1]));
+        let mut losses = vec![Self::default(); runs.len()];
+        float_mode::with_default(|| {
+            runtime.for_each(
+                runs.zip(&mut losses),
+                || (),
+                |(), ((original, result), loss)| {
+                    *loss = Pair { level, dtypes, widths, elements: [original, result] }.loss();
+                    Ok(())
+                },
+            )?;
+            Ok(losses.into_iter().fold(Self::default(), Self::merged))
+        })
     }
 
     /// The loss over the elements of both.
     #[must_use]
     pub fn merged(self, other: Self) -> Self {
-        Self {
-            max_abs_error: self.max_abs_error.max(other.max_abs_error),
-            squared_error: self.squared_error + other.squared_error,
-            squared_original: self.squared_original + other.squared_original,
-            clamped: self.clamped + other.clamped,
-        }
+        let nonzero = [self, other].into_iter().filter(|loss| loss.sums != Sums::default());
+        let scale = nonzero.map(|loss| loss.scale).max().unwrap_or(0);
+        let rescaled = |squares: f64, from: i32| (from..scale).fold(squares, |squares, _| squares / RESCALE / RESCALE);
+        let sum = |ours, theirs| rescaled(ours, self.scale) + rescaled(theirs, other.scale);
+        let sums = Sums {
+            max_abs_error: self.sums.max_abs_error.max(other.sums.max_abs_error),
+            squared_error: sum(self.sums.squared_error, other.sums.squared_error),
+            squared_original: sum(self.sums.squared_original, other.sums.squared_original),
+        };
+        Self { sums, scale, clamped: self.clamped + other.clamped }
     }
 
     /// The largest absolute error.
     pub fn max_abs_error(&self) -> f64 {
-        self.max_abs_error
+        self.sums.max_abs_error
     }
 
     /// The root mean square of the error over that of the original: 0 is exact, and 1 is as bad as zeros.
     pub fn relative_rmse(&self) -> f64 {
-        if self.squared_error == 0.0 { 0.0 } else { (self.squared_error / self.squared_original).sqrt() }
+        let Sums { squared_error, squared_original, .. } = self.sums;
+        if squared_error == 0.0 { 0.0 } else { squared_error.sqrt() / squared_original.sqrt() }
     }
 
     /// The number of finite values that were clamped or became infinite.
+    ///
+    /// Clamping is told from rounding by the limits of the built-in codecs.
     pub fn clamped(&self) -> u64 {
         self.clamped
+    }
+
+    fn of_tile(level: Level, original: &mut [f64], result: &mut [f64]) -> Self {
+        let sums = compare(level, original, result);
+        if SUMMABLE.contains(&(sums.squared_error + sums.squared_original).sqrt()) {
+            return Self { sums, scale: 0, clamped: past_block_limits(sums, original, result) };
+        }
+        let (mut clamped, mut largest) = (0, 0f64);
+        for (original, result) in original.iter_mut().zip(result.iter_mut()) {
+            if !(original.is_finite() && result.is_finite()) {
+                clamped += u64::from(original.is_finite());
+                (*original, *result) = (0.0, 0.0);
+            }
+            largest = largest.max(original.abs().max(result.abs()));
+        }
+        let unscaled = compare(level, original, result);
+        clamped += past_block_limits(unscaled, original, result);
+        if largest == 0.0 || SUMMABLE.contains(&largest) {
+            return Self { sums: unscaled, scale: 0, clamped };
+        }
+        let (scale, factor) = if largest > 1.0 { (1, 1.0 / RESCALE) } else { (-1, RESCALE) };
+        original.iter_mut().chain(result.iter_mut()).for_each(|value| *value *= factor);
+        Self {
+            sums: Sums { max_abs_error: unscaled.max_abs_error, ..compare(level, original, result) },
+            scale,
+            clamped,
+        }
+    }
+}
+
+/// Counts the values that are over a step beyond the most that a Q8_0 or Q4_0 block holds, and came back as that.
+fn past_block_limits(sums: Sums, original: &[f64], result: &[f64]) -> u64 {
+    let step = f64::from(MAX_SCALE);
+    if sums.max_abs_error <= step {
+        return 0;
+    }
+    let limits = [Codes::Bytes, Codes::Nibbles].map(|codes| <[f32; 2]>::from(codes.range()));
+    // A bfloat16 result has the limit to 8 bits.
+    let is_limit = |value: f64| {
+        limits.as_flattened().iter().any(|&limit| (value / (f64::from(limit.abs()) * step) - 1.0).abs() < 0.004)
+    };
+    original
+        .iter()
+        .zip(result)
+        .filter(|(original, result)| original.abs() > result.abs() + step && is_limit(result.abs()))
+        .count() as u64
+}
+
+/// A run of the original and the same run of the result.
+struct Pair<'a> {
+    level: Level,
+    dtypes: [DType; 2],
+    widths: [usize; 2],
+    elements: [&'a [u8]; 2],
+}
+
+impl Pair<'_> {
+    fn loss(&self) -> Loss {
+        let mut loss = Loss::default();
+        self.all_tiles(&mut |original, result| {
+            loss = loss.merged(Loss::of_tile(self.level, original, result));
+            true
+        });
+        // No cast clamps by less.
+        if loss.max_abs_error() >= 1.0 {
+            loss.clamped += CLAMPING_CASTS.iter().filter_map(|cast| self.clamped_by(cast)).max().unwrap_or(0);
+        }
+        loss
+    }
+
+    /// How many values a cast clamps, if the result is just what that cast gives.
+    ///
+    /// One value does not tell: INT8 clamps -130 to -128, but FLOAT8_E4M3 rounds it to the same.
+    fn clamped_by(&self, (format, float64, in_range): &(Format, Format, RangeInclusive<f64>)) -> Option<u64> {
+        let result_format = Format::of(self.dtypes[1]).unwrap_or(Format::Float64);
+        let (mut clamped, mut codes, mut decoded, mut expected) = (0, [0; 2 * TILE], [0; 8 * TILE], [0f64; TILE]);
+        let explained = self.all_tiles(&mut |original, result| {
+            let count = original.len();
+            let (codes, decoded) =
+                (&mut codes[..count * format.width()], &mut decoded[..count * result_format.width()]);
+            cast::convert(self.level, *float64, cast_slice(original), *format, codes);
+            cast::convert(self.level, *format, codes, result_format, decoded);
+            cast::convert(self.level, result_format, decoded, Format::Float64, cast_slice_mut(&mut expected[..count]));
+            clamped += original.iter().filter(|value| value.is_finite() && !in_range.contains(value)).count() as u64;
+            original
+                .iter()
+                .zip(&*result)
+                .zip(&expected)
+                .all(|((original, result), expected)| result == expected || !original.is_finite())
+        });
+        explained.then_some(clamped)
+    }
+
+    /// Passes the values of both as float64, a tile at a time, and tells whether `visit` held for all.
+    fn all_tiles(&self, visit: &mut dyn FnMut(&mut [f64], &mut [f64]) -> bool) -> bool {
+        let complex = self.dtypes.iter().any(|dtype| dtype.is_complex());
+        let (wide, parts) = if complex { (DType::Complex128, 2) } else { (DType::Float64, 1) };
+        let tiles = |side: usize| self.elements[side].chunks(TILE / parts * self.widths[side]);
+        #[repr(align(64))]
+        struct Values([[f64; TILE]; 2]);
+        let Values([originals, results]) = &mut Values([[0.0; _]; _]);
+        tiles(0).zip(tiles(1)).all(|(original, result)| {
+            let count = original.len() / self.widths[0] * parts;
+            let (originals, results) = (&mut originals[..count], &mut results[..count]);
+            convert_run(self.level, self.dtypes[0], original, wide, cast_slice_mut(originals));
+            convert_run(self.level, self.dtypes[1], result, wide, cast_slice_mut(results));
+            visit(originals, results)
+        })
     }
 }
