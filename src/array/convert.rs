@@ -25,6 +25,8 @@ impl Array {
 
 /// The elements in one thread's job.
 const JOB: usize = 1 << 19;
+/// Fewer elements are converted in about the time that waking a thread takes.
+const WORTH_THREADS: usize = 2 * JOB;
 
 /// Converts the dense elements of `src` into `dst`, which has room for exactly as many.
 pub(crate) fn convert(runtime: &Runtime, from: DType, src: &[u8], to: DType, dst: &mut [u8]) -> Result<()> {
@@ -49,7 +51,7 @@ pub(crate) fn cast(runtime: &Runtime, from: Format, src: &[u8], to: Format, dst:
         return Ok(());
     }
     let level = runtime.level();
-    let kernel = if stream::pays(level, dst.len()) { cast::convert_streaming } else { cast::convert };
+    let kernel = if stream::pays(level, src.len() + dst.len()) { cast::convert_streaming } else { cast::convert };
     in_jobs(runtime, [from.width(), to.width()], src, dst, &|src, dst| kernel(level, from, src, to, dst))
 }
 
@@ -60,6 +62,10 @@ fn in_jobs(
     dst: &mut [u8],
     work: &(dyn Fn(&[u8], &mut [u8]) + Sync),
 ) -> Result<()> {
+    if src.len() < WORTH_THREADS * from {
+        work(src, dst);
+        return Ok(());
+    }
     let jobs = src.chunks(JOB * from).zip(dst.chunks_mut(JOB * to));
     runtime.for_each(
         jobs,

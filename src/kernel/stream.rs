@@ -3,14 +3,15 @@
 //! They work on whole, aligned cache lines. A kernel need not care: it writes to a small buffer that
 //! stays in the cache, and the lines are streamed from there to a destination of any alignment.
 
-use super::{Isa, Level};
+use super::Level;
+use super::lanes::{self, Kernel, Lanes};
 
 const LINE: usize = 64;
 
 /// The longest piece that [`fill`] takes.
 pub(crate) const MAX_PIECE: usize = 4096;
 
-/// Whether streaming is the faster way to write a result of `len` bytes: a shorter one may stay in the cache.
+/// Whether streaming is the faster way for work that moves `len` bytes: fewer may stay in the cache.
 pub(crate) fn pays(level: Level, len: usize) -> bool {
     // Arm cores notice long runs of stores by themselves.
     cfg!(target_arch = "x86_64") && level != Level::SCALAR && len >= 16 << 20
@@ -19,8 +20,8 @@ pub(crate) fn pays(level: Level, len: usize) -> bool {
 /// Writes `dst` in order, in pieces of `piece` bytes and a last one that may be shorter.
 ///
 /// `produce` gets a piece's offset in `dst` and must write all of the piece, which is aligned to a
-/// cache line. `piece` is a multiple of 64, at most [`MAX_PIECE`]. One or two KiB are fastest, since
-/// the kernel's loads then overlap the stores.
+/// cache line. `piece` is a multiple of 64, at most [`MAX_PIECE`]. Short pieces are fastest, since the
+/// kernel's work then overlaps the stores.
 pub(crate) fn fill(level: Level, dst: &mut [u8], piece: usize, produce: &mut dyn FnMut(usize, &mut [u8])) {
     /// The last line of the previous piece, then the current piece.
     #[repr(align(64))]
@@ -52,7 +53,7 @@ pub(crate) fn copy(level: Level, src: &[u8], dst: &mut [u8]) {
 }
 
 /// When dropped, orders this thread's non-temporal stores before whatever it does next.
-struct Fence;
+pub(super) struct Fence;
 
 impl Drop for Fence {
     fn drop(&mut self) {
@@ -64,61 +65,43 @@ impl Drop for Fence {
     }
 }
 
+/// A cache line.
 #[repr(C, align(64))]
-struct Line([u8; LINE]);
+pub(super) struct Line(pub [u8; LINE]);
+
+/// Cuts `bytes` into what comes before its whole cache lines, those lines, and the rest.
+pub(super) fn lines(bytes: &mut [u8]) -> (&mut [u8], &mut [Line], &mut [u8]) {
+    // SAFETY: any bytes are a `Line`.
+    unsafe { bytes.align_to_mut() }
+}
 
 /// # Safety
 /// Nothing may touch `dst` again until this thread has dropped a [`Fence`].
 #[inline]
 unsafe fn copy_unfenced(level: Level, src: &[u8], dst: &mut [u8]) {
     assert_eq!(src.len(), dst.len());
-    // SAFETY: any bytes are a `Line`.
-    let (head, lines, tail) = unsafe { dst.align_to_mut::<Line>() };
+    let (head, lines, tail) = lines(dst);
     let (src_head, rest) = src.split_at(head.len());
     let (src_lines, src_tail) = rest.split_at(size_of_val(lines));
     if !head.is_empty() || !tail.is_empty() {
         head.copy_from_slice(src_head);
         tail.copy_from_slice(src_tail);
     }
-    let pairs = src_lines.as_chunks().0.iter().zip(lines);
-    match level.isa() {
-        // SAFETY: the level has AVX, and the caller fences.
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 => unsafe { x86::stream_avx(pairs) },
-        // SAFETY: the level has AVX-512, and the caller fences.
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx512 => unsafe { x86::stream_avx512(pairs) },
-        #[cfg(target_arch = "aarch64")]
-        Isa::Neon => pairs.for_each(|(from, to)| to.0 = *from),
-        Isa::Scalar => pairs.for_each(|(from, to)| to.0 = *from),
-    }
+    lanes::run(level, CopyLines(src_lines, lines));
 }
 
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::x86_64::{__m256i, _mm256_stream_si256, _mm512_stream_si512};
-    use std::{mem::transmute, ptr};
+struct CopyLines<'a>(&'a [u8], &'a mut [Line]);
 
-    use super::{LINE, Line};
+impl Kernel for CopyLines<'_> {
+    type Output = ();
 
-    #[target_feature(enable = "avx")]
-    pub(super) unsafe fn stream_avx<'a>(pairs: impl Iterator<Item = (&'a [u8; LINE], &'a mut Line)>) {
-        for (from, to) in pairs {
-            let to = ptr::from_mut(to).cast::<__m256i>();
-            // SAFETY: a line is two aligned vectors.
-            unsafe {
-                let [low, high] = transmute::<[u8; LINE], [__m256i; 2]>(*from);
-                _mm256_stream_si256(to, low);
-                _mm256_stream_si256(to.add(1), high);
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        for (from, to) in self.0.as_chunks::<LINE>().0.iter().zip(self.1) {
+            for at in (0..LINE).step_by(4 * L::COUNT) {
+                // SAFETY: a line is whole, aligned vectors, and the caller of `copy_unfenced` fences.
+                unsafe { L::load(&from[at..]).stream(&mut to.0[at..]) };
             }
-        }
-    }
-
-    #[target_feature(enable = "avx512f")]
-    pub(super) unsafe fn stream_avx512<'a>(pairs: impl Iterator<Item = (&'a [u8; LINE], &'a mut Line)>) {
-        for (from, to) in pairs {
-            // SAFETY: a line is one aligned vector.
-            unsafe { _mm512_stream_si512(ptr::from_mut(to).cast(), ptr::read_unaligned(from.as_ptr().cast())) };
         }
     }
 }

@@ -73,11 +73,25 @@ fn tiles<const WIDTH: usize, const SIDE: usize>(level: Level, matrix: Transposit
                 src,
                 tile.as_flattened_mut(),
             );
+            for row in top + rows..matrix.rows.min(top + 2 * rows) {
+                prefetch(&src[matrix.from.at(row, left) * WIDTH..][..columns * WIDTH]);
+            }
             for (column, row) in tile[..columns].iter().enumerate() {
                 let place = &mut dst[matrix.to.at(left + column, top) * WIDTH..][..rows * WIDTH];
                 place.copy_from_slice(&row[..rows * WIDTH]);
             }
         }
+    }
+}
+
+/// A CPU does not foresee reads that are each on another page.
+#[inline(always)]
+fn prefetch(_bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for byte in _bytes.iter().step_by(64).chain(_bytes.last()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 CPU has SSE.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast()) };
     }
 }
 

@@ -11,7 +11,7 @@ use crate::kernel::stream;
 
 /// The blocks in one thread's job. Decoding is so much faster that it takes more to be worth a thread.
 const ENCODE_JOB: usize = 1 << 12;
-const DECODE_JOB: usize = 1 << 14;
+const DECODE_JOB: usize = 1 << 15;
 
 pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
     vec![Arc::new(Quant(Codes::Bytes)), Arc::new(Quant(Codes::Nibbles))]
@@ -77,7 +77,7 @@ impl Codec for Quant {
     fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
         job.expect_payload_len(src, self.bound(job)?)?;
         let (level, format) = (job.runtime().level(), float_format(job)?);
-        let streaming = stream::pays(level, dst.len());
+        let streaming = stream::pays(level, src.len() + dst.len());
         let runs = src.chunks(DECODE_JOB * self.0.block_len()).zip(dst.chunks_mut(DECODE_JOB * BLOCK * format.width()));
         job.runtime().for_each(
             runs.enumerate(),

@@ -79,8 +79,19 @@ pub(crate) fn convert(level: Level, from: Format, src: &[u8], to: Format, dst: &
 
 /// [`convert`] for part of a result that is too large for the cache.
 pub(crate) fn convert_streaming(level: Level, from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
-    let mut tiles = src.chunks(TILE * from.width());
-    stream::fill(level, dst, TILE * to.width(), &mut |_, piece| {
+    if to == Format::Float32 && from.width() < 4 && dst.as_ptr().cast::<f32>().is_aligned() {
+        // The common way to decode is all stores, so it skips the staging buffer.
+        let (head, lines, tail) = stream::lines(dst);
+        let (src_head, rest) = src.split_at(head.len() / 4 * from.width());
+        let (src, src_tail) = rest.split_at(size_of_val(lines) / 4 * from.width());
+        widen(level, from, src_head, head);
+        lanes::run(level, vector::WidenStreaming { from, src, lines });
+        widen(level, from, src_tail, tail);
+        return;
+    }
+    let count = if to.width() < 4 { TILE } else { TILE / 2 };
+    let mut tiles = src.chunks(count * from.width());
+    stream::fill(level, dst, count * to.width(), &mut |_, piece| {
         convert(level, from, tiles.next().unwrap_or_default(), to, piece);
     });
 }

@@ -3,6 +3,7 @@
 use super::{Format, reference};
 use crate::dtype::minifloat::{E3M4, E4M3, E5M2, Minifloat};
 use crate::kernel::lanes::{Kernel, Lanes};
+use crate::kernel::stream::{Fence, Line};
 
 /// Calls `$call` with `$format` as a constant, so that each format gets a loop of its own.
 macro_rules! specialize {
@@ -32,6 +33,30 @@ impl Kernel for Widen<'_> {
     fn run<L: Lanes>(self) {
         let Self { from, src, floats } = self;
         specialize!(from => convert::<L>(from, src, Format::Float32, floats));
+    }
+}
+
+/// For the formats that are narrower than float32.
+pub(super) struct WidenStreaming<'a> {
+    pub from: Format,
+    pub src: &'a [u8],
+    pub lines: &'a mut [Line],
+}
+
+impl Kernel for WidenStreaming<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let (Self { from, src, lines }, _fence) = (self, Fence);
+        specialize!(from => {
+            for (values, line) in src.chunks_exact(size_of::<Line>() / 4 * from.width()).zip(lines) {
+                for at in (0..size_of::<Line>() / 4).step_by(L::COUNT) {
+                    // SAFETY: a line is whole, aligned vectors, and the fence is dropped on the way out.
+                    unsafe { widen::<L>(from, &values[at * from.width()..]).stream(&mut line.0[4 * at..]) };
+                }
+            }
+        });
     }
 }
 

@@ -15,6 +15,12 @@ struct Avx2(__m256i);
 impl Lanes for Avx2 {
     const COUNT: usize = 8;
 
+    #[inline(always)]
+    unsafe fn stream(self, bytes: &mut [u8]) {
+        // SAFETY: the slice has room, and the caller aligns and fences.
+        unsafe { _mm256_stream_si256(bytes[..32].as_mut_ptr().cast(), self.0) }
+    }
+
     intrinsics! {
         fn splat_int(bits: u32) -> Self { Self(_mm256_set1_epi32(bits as i32)) }
 

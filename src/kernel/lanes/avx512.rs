@@ -15,6 +15,12 @@ struct Avx512(__m512i);
 impl Lanes for Avx512 {
     const COUNT: usize = 16;
 
+    #[inline(always)]
+    unsafe fn stream(self, bytes: &mut [u8]) {
+        // SAFETY: the slice has room, and the caller aligns and fences.
+        unsafe { _mm512_stream_si512(bytes[..64].as_mut_ptr().cast(), self.0) }
+    }
+
     intrinsics! {
         fn splat_int(bits: u32) -> Self { Self(_mm512_set1_epi32(bits as i32)) }
 

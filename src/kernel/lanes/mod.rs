@@ -36,6 +36,14 @@ pub(crate) trait Lanes: Copy {
     fn load_f16(bytes: &[u8]) -> Self;
 
     fn store(self, bytes: &mut [u8]);
+    /// A non-temporal store, on CPUs that need one.
+    ///
+    /// # Safety
+    /// `bytes` is aligned to the vector's size, and is not touched again before a [`Fence`](super::stream::Fence).
+    #[inline(always)]
+    unsafe fn stream(self, bytes: &mut [u8]) {
+        self.store(bytes);
+    }
     /// Stores the low half of each lane.
     fn store_u16(self, bytes: &mut [u8]);
     /// Stores the low byte of each lane.

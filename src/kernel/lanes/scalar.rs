@@ -34,8 +34,8 @@ impl Lanes for Scalar {
         fn shift_right_signed(self, bits: u32) -> Self { Self((self.int() >> bits) as u32) }
 
         fn add_int(self, other: Self) -> Self { Self(self.0.wrapping_add(other.0)) }
-        fn min_int(self, other: Self) -> Self { self.if_above_int(other, other, self) }
-        fn max_int(self, other: Self) -> Self { self.if_above_int(other, self, other) }
+        fn min_int(self, other: Self) -> Self { Self(self.int().min(other.int()) as u32) }
+        fn max_int(self, other: Self) -> Self { Self(self.int().max(other.int()) as u32) }
         fn if_above_int(self, other: Self, then: Self, otherwise: Self) -> Self {
             if self.int() > other.int() { then } else { otherwise }
         }

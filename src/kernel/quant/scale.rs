@@ -130,8 +130,10 @@ fn storable<L: Lanes>(scale: L) -> L {
 #[inline(always)]
 fn nearest_integer<L: Lanes>(codes: Codes, steps: L) -> L {
     // A sum of this size has no bits for a fraction.
-    let (large, (low, high)) = (L::splat((3 << 22) as f32), codes.range());
-    steps.clamp(low, high).add(large).sub(large)
+    const LARGE: f32 = (3 << 22) as f32;
+    let (low, high) = codes.range();
+    // Clamping as integers leaves the float units to the rest of the search.
+    steps.add(L::splat(LARGE)).max_int(L::splat(LARGE + low)).min_int(L::splat(LARGE + high)).sub(L::splat(LARGE))
 }
 
 #[inline(always)]
