@@ -217,3 +217,22 @@ impl Pair<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_level_and_thread_count_gives_the_same_figures() {
+        let original: Vec<f32> = (0..3 * JOB + 77).map(|index| (index as f32).sin() * 200.0).collect();
+        let result: Vec<i8> = original.iter().map(|&value| value as i8).collect();
+        let loss = |cpu: &str, threads: &str| {
+            let mut runtime = Runtime::new();
+            runtime.set_cpu(cpu).and(runtime.set_threads(threads)).unwrap();
+            Loss::of(&runtime, DType::Float32, cast_slice(&original), DType::Int8, cast_slice(&result)).unwrap()
+        };
+        let first = loss("scalar", "1");
+        assert_eq!(first.clamped(), original.iter().filter(|&&value| value >= 128.0 || value <= -129.0).count() as u64);
+        assert_eq!([loss("avx2", "2"), loss("auto", "8")], [first; 2]);
+    }
+}

@@ -137,39 +137,36 @@ fn square<const WIDTH: usize, const SIDE: usize>(mut rows: [Vector; SIDE]) -> [V
 type Vector = [u64; 2];
 
 /// The elements of `a` and `b` in turn.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #[inline(always)]
+#[allow(clippy::missing_transmute_annotations)]
 fn interleave<const WIDTH: usize>(a: Vector, b: Vector) -> [Vector; 2] {
-    #[allow(unused_macros)]
-    macro_rules! with {
-        ($low:ident, $high:ident) => {{
-            #[allow(clippy::missing_transmute_annotations)]
-            // SAFETY: every CPU of the architecture has these, and all vectors are 16 plain bytes.
-            unsafe {
-                let (a, b) = (std::mem::transmute(a), std::mem::transmute(b));
-                std::mem::transmute([$low(a, b), $high(a, b)])
-            }
-        }};
-    }
     #[cfg(target_arch = "aarch64")]
-    use std::arch::aarch64::*;
+    use std::arch::aarch64::{
+        vzip1q_u8 as low_1, vzip1q_u16 as low_2, vzip1q_u32 as low_4, vzip2q_u8 as high_1, vzip2q_u16 as high_2,
+        vzip2q_u32 as high_4,
+    };
     #[cfg(target_arch = "x86_64")]
-    use std::arch::x86_64::*;
-    match WIDTH {
-        #[cfg(target_arch = "x86_64")]
-        1 => with!(_mm_unpacklo_epi8, _mm_unpackhi_epi8),
-        #[cfg(target_arch = "x86_64")]
-        2 => with!(_mm_unpacklo_epi16, _mm_unpackhi_epi16),
-        #[cfg(target_arch = "x86_64")]
-        4 => with!(_mm_unpacklo_epi32, _mm_unpackhi_epi32),
-        #[cfg(target_arch = "aarch64")]
-        1 => with!(vzip1q_u8, vzip2q_u8),
-        #[cfg(target_arch = "aarch64")]
-        2 => with!(vzip1q_u16, vzip2q_u16),
-        #[cfg(target_arch = "aarch64")]
-        4 => with!(vzip1q_u32, vzip2q_u32),
-        8 => [[a[0], b[0]], [a[1], b[1]]],
-        _ => unreachable!("other architectures have only the scalar level"),
+    use std::arch::x86_64::{
+        _mm_unpackhi_epi8 as high_1, _mm_unpackhi_epi16 as high_2, _mm_unpackhi_epi32 as high_4,
+        _mm_unpacklo_epi8 as low_1, _mm_unpacklo_epi16 as low_2, _mm_unpacklo_epi32 as low_4,
+    };
+    use std::mem::transmute as cast;
+
+    // SAFETY: every CPU of the architecture has these instructions, and each vector is 16 plain bytes.
+    unsafe {
+        match WIDTH {
+            1 => cast([low_1(cast(a), cast(b)), high_1(cast(a), cast(b))]),
+            2 => cast([low_2(cast(a), cast(b)), high_2(cast(a), cast(b))]),
+            4 => cast([low_4(cast(a), cast(b)), high_4(cast(a), cast(b))]),
+            _ => [[a[0], b[0]], [a[1], b[1]]],
+        }
     }
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn interleave<const WIDTH: usize>(_: Vector, _: Vector) -> [Vector; 2] {
+    unreachable!("other architectures have only the scalar level")
 }
 
 #[cfg(test)]
