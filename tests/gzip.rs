@@ -51,7 +51,7 @@ fn weights(count: usize) -> Vec<u8> {
     noise(1).zip(noise(2)).take(count).flat_map(|(a, b)| (centred(a) + centred(b)).to_le_bytes()).collect()
 }
 
-/// Stretches that call for each kind of block, across several threads' pieces.
+/// Stretches that call for each kind of block, across several threads' jobs.
 fn mixture() -> Vec<u8> {
     let random = noise(3).take(50_000).flat_map(u32::to_le_bytes).collect();
     [weights(200_000), vec![0; 300_000], random, weights(1000).repeat(100), weights(30_001)].concat()
@@ -187,6 +187,66 @@ fn a_changed_byte_never_gives_other_elements() {
 fn bad_options_are_refused() {
     for (key, value) in [("era", "d"), ("level", "10"), ("level", "fast")] {
         assert_eq!(gzip().with(key, value).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+}
+
+/// Our size over that of zlib-rs at level 6, which deflates the same record.
+fn size_against_zlib(dtype: DType, bytes: &[u8]) -> f64 {
+    let payload = encode(&gzip(), dtype, bytes);
+    assert!(decode(dtype, bytes.len() / dtype.size().unwrap(), &payload).unwrap() == bytes);
+    payload.len() as f64 / deflate(&inflate(&payload)).len() as f64
+}
+
+#[test]
+fn each_kind_of_data_gets_a_block_that_suits_it() {
+    let count = 100_000;
+    let singles = |values: &mut dyn Iterator<Item = f32>| values.take(count).flat_map(f32::to_le_bytes).collect();
+    let longs = |values: &mut dyn Iterator<Item = u64>| values.take(count).flat_map(u64::to_le_bytes).collect();
+    let phrase = |bits: u32| noise((bits % 300).into()).take(5).map(|token| u64::from(token % 30_000));
+    let cases: [(&str, DType, Vec<u8>, f64); 6] = [
+        ("weights", DType::Float32, weights(count), 1.01),
+        ("repeated rows", DType::Float32, weights(5000).repeat(20), 1.05),
+        (
+            "sparse",
+            DType::Float32,
+            singles(&mut noise(4).map(|bits| if bits % 20 == 0 { bits as f32 } else { 0.0 })),
+            1.05,
+        ),
+        ("ramp", DType::Float32, singles(&mut (0..).map(|at| 50.0 + at as f32 * 2.4e-5)), 1.0),
+        (
+            "sorted",
+            DType::UInt64,
+            longs(&mut noise(5).zip(0..).map(|(bits, at)| at * 100 + u64::from(bits % 100))),
+            1.0,
+        ),
+        ("tokens", DType::UInt64, longs(&mut noise(6).flat_map(phrase)), 1.05),
+    ];
+    for (name, dtype, bytes, most) in cases {
+        let ratio = size_against_zlib(dtype, &bytes);
+        assert!(ratio < most, "{name}: {ratio}");
+    }
+}
+
+#[test]
+fn a_long_record_is_searched_if_it_gains_as_a_whole() {
+    let (dense, repeated) = (weights(4 << 20), weights(1000).repeat(500));
+    let len = |level, bytes: &[u8]| encode(&gzip().with("level", level).unwrap(), DType::Float32, bytes).len();
+    let with_few = [&dense[..], &repeated[..128 << 10]].concat();
+    assert_eq!(len("6", &with_few), len("1", &with_few));
+    assert!(len("6", &[&dense[..], &repeated].concat()) < len("6", &dense) + repeated.len() / 20);
+}
+
+#[test]
+fn runs_of_every_length_come_back() {
+    let mut bytes = Vec::new();
+    for (len, bits) in (0..800).zip(noise(7)) {
+        bytes.extend(std::iter::repeat_n(bits as u8, len));
+    }
+    bytes.resize(bytes.len().next_multiple_of(16), 0);
+    for dtype in [DType::UInt8, DType::Int16, DType::Int32, DType::Int64, DType::Complex128] {
+        let payload = encode(&gzip().with("level", "1").unwrap(), dtype, &bytes);
+        assert!(payload.len() < bytes.len() / 10, "{dtype}");
+        assert!(decode(dtype, bytes.len() / dtype.size().unwrap(), &payload).unwrap() == bytes, "{dtype}");
     }
 }
 

@@ -1,8 +1,12 @@
 //! GZIP: one gzip member that holds one of ND4J's buffer records.
 
+mod block;
 mod decode;
+mod deflater;
 mod encode;
-mod piece;
+mod huffman;
+mod runs;
+mod sample;
 
 use std::sync::Arc;
 
@@ -36,7 +40,11 @@ impl Codec for Gzip {
     fn options(&self) -> Vec<OptionInfo> {
         vec![
             OptionInfo::new(Era::KEY, Some(Era::default().name()), Era::HELP),
-            OptionInfo::new(LEVEL, Some(DEFAULT_LEVEL), "the effort, from 0 (store) to 9"),
+            OptionInfo::new(
+                LEVEL,
+                Some(DEFAULT_LEVEL),
+                "0 stores; 1 never searches for repeats, 2 to 6 where a sample finds some, 7 to 9 always",
+            ),
         ]
     }
 
