@@ -1,1 +1,31 @@
-//! The C ABI.
+//! The C ABI. Each export checks its arguments and calls safe Rust.
+//!
+//! cbindgen turns this module into `include/ndpress.h`, in the order of the `mod` lines, so the comments on `pub`
+//! items are written for C programmers. The rules that every caller must keep stand at the top of that header, and
+//! come from `cbindgen.toml`.
+#![allow(unsafe_code, non_camel_case_types)]
+// Many constants are there only for the header.
+#![allow(dead_code)]
+
+mod arg;
+mod guard;
+
+mod version;
+
+mod error;
+
+mod bytes;
+
+mod dtype;
+
+mod context;
+
+mod codec;
+
+mod release;
+
+mod array;
+
+mod buffer;
+
+mod graph;

@@ -1,0 +1,519 @@
+// ndpress: compression and serialization of n-dimensional arrays.
+// SPDX-License-Identifier: Apache-2.0
+//
+// Constants and types come first, then the functions, in sections that start with "====". These rules hold for
+// every function unless its comment says otherwise.
+//
+// Errors    A call that can fail returns an `ndpress_status` and takes `err` last. Unless `err` is NULL, `*err`
+//           becomes NULL on success, or else an error to release with `ndpress_error_free`; what it held before is
+//           neither read nor freed. A failed call leaves its handles and inputs as they were. No call aborts, not
+//           even when a large allocation fails.
+// Handles   A handle that arrives through `out` is yours, to release with its `_free`, which accepts NULL. After a
+//           failure `*out` is NULL. Handles keep what they need alive, so they can be freed in any order. A pointer
+//           that a function returns is borrowed from the handle, and is valid until that is freed.
+// NULL      A NULL `context` is the process-wide default context. A pointer may be NULL if its length is 0. Any
+//           other NULL is `NDPRESS_ERR_INVALID_ARGUMENT`, or makes a call without a status return 0, false or NULL.
+// Memory    Elements and payloads may have any alignment, and are little-endian. Input is never written and must not
+//           overlap output. No pointer is kept after the call. A `_len` counts bytes, and a `count` elements.
+// Shapes    A shape is `rank` sizes, from 0 (a scalar) to `NDPRESS_MAX_RANK` of them. Strides and offsets count
+//           elements. Nothing is limited to 2^31.
+// Text      Text is UTF-8. Names and values that come from files may hold NUL, so they travel with a length: pass
+//           `NDPRESS_NUL_TERMINATED` as the length of a C string. Text from ndpress is also followed by a NUL.
+// Threads   Several threads may use one handle at once through functions that take it as `const`. The comment on
+//           each handle's type says whether that holds for the others too. `_free` must be a handle's last call.
+// Growth    A struct that you allocate starts with `struct_size`. Zero the struct and set that to its `sizeof`.
+// Callbacks may run on any thread, and must not throw or `longjmp`.
+
+#ifndef NDPRESS_H
+#define NDPRESS_H
+
+// Generated from src/ffi/ by scripts/generate. Do not edit.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// As the length of a name or text: it ends at its first NUL.
+#define NDPRESS_NUL_TERMINATED SIZE_MAX
+
+// The version of this header. A later library of the same SONAME runs every program built with it.
+#define NDPRESS_VERSION_MAJOR 0
+
+#define NDPRESS_VERSION_MINOR 1
+
+#define NDPRESS_VERSION_PATCH 0
+
+// The version as one number that grows with each release.
+#define NDPRESS_VERSION_NUMBER (((NDPRESS_VERSION_MAJOR * 1000000) + (NDPRESS_VERSION_MINOR * 1000)) + NDPRESS_VERSION_PATCH)
+
+// The most dimensions of an array.
+#define NDPRESS_MAX_RANK 32
+
+// An n-dimensional array: a shape, strides, an offset and an order over a buffer. Those four never change. Views
+// share the buffer, and see each other's writes. Every call on an array, `_free` aside, is safe from several
+// threads at once.
+typedef struct ndpress_array ndpress_array;
+
+// A flat run of elements of one type, plain or compressed, which arrays share. Every call on a buffer, `_free`
+// aside, is safe from several threads at once.
+typedef struct ndpress_buffer ndpress_buffer;
+
+// Bytes or text that a call hands to you. They never change.
+typedef struct ndpress_bytes ndpress_bytes;
+
+// A codec with its options, and the settings that its context had when it was made. `ndpress_codec_set` must not
+// run beside another call on the same handle.
+typedef struct ndpress_codec ndpress_codec;
+
+// Settings, the codecs, the default codec and a private thread pool: ND4J's compressor. Every call on a context,
+// `_free` aside, is safe from several threads at once.
+typedef struct ndpress_context ndpress_context;
+
+// A failure: its status, and a message that names the cause. It never changes.
+typedef struct ndpress_error ndpress_error;
+
+// The outcome of a call: `NDPRESS_OK`, or one of `NDPRESS_ERR_*`. A later release may add more.
+typedef int32_t ndpress_status;
+
+// The type of an array's elements: `NDPRESS_BOOL` and so on. The numbers are those of SameDiff's DType, and types
+// that it lacks start at 64. A later release may add more.
+typedef int32_t ndpress_dtype;
+
+// Describes one option of a codec.
+typedef struct {
+    const char *key;
+    // The value when it is not set, or NULL if there is none.
+    const char *default_value;
+    // One line for listings.
+    const char *help;
+} ndpress_option;
+
+// The order in which dense elements lie: `NDPRESS_ORDER_C` or `NDPRESS_ORDER_F`.
+typedef int32_t ndpress_order;
+
+// What ndpress may do with borrowed memory: `NDPRESS_READ_ONLY` or `NDPRESS_WRITABLE`.
+typedef int32_t ndpress_access;
+
+// Tells you that ndpress is done with what you lent it. It runs once, on the thread that frees the last handle
+// that needs the loan, and never if the call that took it failed. It may be NULL.
+typedef void (*ndpress_release_fn)(void *user);
+
+// `ndpress_status`: success.
+#define NDPRESS_OK 0
+
+// An argument is NULL, out of range or malformed, or disagrees with another.
+#define NDPRESS_ERR_INVALID_ARGUMENT 1
+
+// No codec, option, tensor or variable has that name.
+#define NDPRESS_ERR_NOT_FOUND 2
+
+// A well-formed request or file that ndpress, or the chosen codec or format, does not handle.
+#define NDPRESS_ERR_UNSUPPORTED 3
+
+// The destination is too short.
+#define NDPRESS_ERR_TOO_SMALL 4
+
+// The handle's state forbids the call, such as compressing twice or writing to read-only memory.
+#define NDPRESS_ERR_INVALID_STATE 5
+
+// A payload or a file is damaged, cut short or inconsistent.
+#define NDPRESS_ERR_CORRUPT 6
+
+// The input is past the context's `max_bytes`, or past a fixed limit on size, rank, nesting or count.
+#define NDPRESS_ERR_LIMIT 7
+
+// An allocation failed.
+#define NDPRESS_ERR_OUT_OF_MEMORY 8
+
+// The operating system, or a read or write callback, reported a failure.
+#define NDPRESS_ERR_IO 9
+
+// A progress callback asked to stop.
+#define NDPRESS_ERR_CANCELLED 10
+
+// A user's codec failed or broke its contract.
+#define NDPRESS_ERR_CODEC 11
+
+// A bug in ndpress.
+#define NDPRESS_ERR_INTERNAL 12
+
+// `ndpress_dtype`: none in particular, where a comment allows that.
+#define NDPRESS_NO_DTYPE 0
+
+// One byte; anything but zero is true.
+#define NDPRESS_BOOL 1
+
+// IEEE binary16, binary32 and binary64.
+#define NDPRESS_FLOAT16 3
+
+#define NDPRESS_FLOAT32 5
+
+#define NDPRESS_FLOAT64 6
+
+// Integers.
+#define NDPRESS_INT8 7
+
+#define NDPRESS_INT16 8
+
+#define NDPRESS_INT32 9
+
+#define NDPRESS_INT64 10
+
+#define NDPRESS_UINT8 11
+
+#define NDPRESS_UINT16 12
+
+#define NDPRESS_UINT32 13
+
+#define NDPRESS_UINT64 14
+
+// The upper half of a float32.
+#define NDPRESS_BFLOAT16 17
+
+// Strings of any length. As bytes, n strings are n + 1 uint64 offsets, the first of them 0, and then all the text.
+#define NDPRESS_UTF8 50
+
+// 8-bit floats: `e4m3fn`, which has no infinities, and `e5m2`.
+#define NDPRESS_FLOAT8_E4M3 64
+
+#define NDPRESS_FLOAT8_E5M2 65
+
+// Two float32 and two float64: the real part, then the imaginary part.
+#define NDPRESS_COMPLEX64 66
+
+#define NDPRESS_COMPLEX128 67
+
+// A type in a file that ndpress keeps but does not interpret, such as dates or 4-bit floats. No array has it.
+#define NDPRESS_OPAQUE 68
+
+// `ndpress_order`: row-major, the letter 'c'. The last index moves fastest.
+#define NDPRESS_ORDER_C 99
+
+// Column-major, the letter 'f'. The first index moves fastest.
+#define NDPRESS_ORDER_F 102
+
+// `ndpress_access`: calls that would write the memory fail.
+#define NDPRESS_READ_ONLY 0
+
+// Calls that set elements write the memory.
+#define NDPRESS_WRITABLE 1
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// ==== Version ====
+//
+// The version of the library that is running, such as "0.1.0". The text is static.
+const char *ndpress_version(void);
+
+// The `NDPRESS_VERSION_NUMBER` of the library that is running.
+uint32_t ndpress_version_number(void);
+
+// ==== Errors ====
+//
+// The message: one line that says what was found and what was needed. Its wording may change between releases.
+// For a NULL `err` it is "".
+const char *ndpress_error_message(const ndpress_error *err);
+
+// The status that the failed call returned. For a NULL `err` it is `NDPRESS_OK`.
+ndpress_status ndpress_error_status(const ndpress_error *err);
+
+// Lets a callback fail with a message: `return ndpress_error_set(err, NDPRESS_ERR_CORRUPT, "no magic number");`
+//
+// Stores a new error with a copy of `message` in `*err`, unless `err` is NULL, and returns `status`.
+ndpress_status ndpress_error_set(ndpress_error **err, ndpress_status status, const char *message);
+
+// Releases an error, and with it its message.
+void ndpress_error_free(ndpress_error *err);
+
+// ==== Bytes ====
+//
+// The first byte. If the call that made `bytes` gives text, a NUL follows the last one.
+const char *ndpress_bytes_data(const ndpress_bytes *bytes);
+
+// The number of bytes, without the NUL that follows text.
+size_t ndpress_bytes_len(const ndpress_bytes *bytes);
+
+// Releases the bytes.
+void ndpress_bytes_free(ndpress_bytes *bytes);
+
+// ==== Element types ====
+//
+// The lower-case name, such as "float32", or NULL for an unknown number. The text is static.
+const char *ndpress_dtype_name(ndpress_dtype dtype);
+
+// The bytes in one element, or 0 for `NDPRESS_UTF8`, `NDPRESS_OPAQUE` and an unknown number.
+size_t ndpress_dtype_size(ndpress_dtype dtype);
+
+// ==== Contexts ====
+//
+// Makes a context with the built-in codecs and the default settings.
+//
+// Its threads start on first need, and are joined when it and all that was made from it have been freed. A forked
+// child may go on using it, if no other thread was changing it during the fork.
+ndpress_status ndpress_context_new(ndpress_context **out, ndpress_error **err);
+
+// Changes a setting, for all that is made from the context afterwards. An unknown key is `NDPRESS_ERR_NOT_FOUND`.
+//
+// - "threads": a count; "0" (default) is every core that the process may use.
+// - "cpu": the highest level to use: "auto" (default), "scalar", "avx2", "avx512" or "neon". One that the CPU lacks
+//   falls back. Every level and every thread count gives the same bytes.
+// - "max_bytes": the most that one read from untrusted bytes may allocate; default 64 GiB.
+// - "default_codec": the codec of `ndpress_codec_new_default`. As in ND4J it starts as "FLOAT16", WHICH IS LOSSY.
+ndpress_status ndpress_context_set(ndpress_context *context, const char *key, const char *value, ndpress_error **err);
+
+// Gives a setting's value in effect, as text: for "threads" the actual count, and for "cpu" the level in use.
+ndpress_status ndpress_context_get(const ndpress_context *context,
+                                   const char *key,
+                                   ndpress_bytes **out,
+                                   ndpress_error **err);
+
+// The number of codecs, built-in and registered. It never falls. `ndpress_codec_new_at` gives each of them.
+size_t ndpress_context_codec_count(const ndpress_context *context);
+
+// Releases a context. What was made from it keeps working.
+void ndpress_context_free(ndpress_context *context);
+
+// ==== Codecs ====
+//
+// Makes a handle of the codec with that name, in any case. An unknown name is `NDPRESS_ERR_NOT_FOUND`.
+//
+// - Lossless, for every type: "EXACT" (the one to choose), and ND4J's "GZIP" and "NOOP".
+// - Lossy, for float16, bfloat16, float32 and float64: "BOUNDED", "Q8_0", "Q4_0", "BFLOAT16", "FLOAT8_E4M3",
+//   "FLOAT8_E5M2", and ND4J's "FLOAT16" (or "FP16"), "FLOAT8", "INT8", "UINT8", "INT16" and "THRESHOLD".
+ndpress_status ndpress_codec_new(const ndpress_context *context,
+                                 const char *name,
+                                 ndpress_codec **out,
+                                 ndpress_error **err);
+
+// Makes a handle of the context's "default_codec". Unless that was changed it is FLOAT16, WHICH IS LOSSY.
+ndpress_status ndpress_codec_new_default(const ndpress_context *context, ndpress_codec **out, ndpress_error **err);
+
+// Makes a handle of codec `index`, below `ndpress_context_codec_count`. The built-in codecs come first.
+ndpress_status ndpress_codec_new_at(const ndpress_context *context,
+                                    size_t index,
+                                    ndpress_codec **out,
+                                    ndpress_error **err);
+
+// Sets an option of this handle alone. An unknown key is `NDPRESS_ERR_NOT_FOUND`, and the message lists the known
+// ones. Decoding never needs an option.
+ndpress_status ndpress_codec_set(ndpress_codec *codec, const char *key, const char *value, ndpress_error **err);
+
+// Gives an option's value as text: as set, or else its default, or else "".
+ndpress_status ndpress_codec_get(const ndpress_codec *codec, const char *key, ndpress_bytes **out, ndpress_error **err);
+
+// The name, in upper case.
+const char *ndpress_codec_name(const ndpress_codec *codec);
+
+// One line that says what the codec does.
+const char *ndpress_codec_summary(const ndpress_codec *codec);
+
+// Whether decoding gives back every bit.
+bool ndpress_codec_is_lossless(const ndpress_codec *codec);
+
+// Whether the codec comes with ndpress. A registered one may have a built-in one's name.
+bool ndpress_codec_is_built_in(const ndpress_codec *codec);
+
+// Whether `ndpress_encode` takes elements of this type.
+bool ndpress_codec_accepts(const ndpress_codec *codec, ndpress_dtype dtype);
+
+// The number of options that the codec has.
+size_t ndpress_codec_option_count(const ndpress_codec *codec);
+
+// Describes option `index`, or is NULL past the last one.
+const ndpress_option *ndpress_codec_option(const ndpress_codec *codec, size_t index);
+
+// Releases a codec handle. What it compressed can still be decompressed.
+void ndpress_codec_free(ndpress_codec *codec);
+
+// ==== Encoding your own memory ====
+//
+// These three calls need no array handle. `dtype`, which must have a fixed width, and `shape` describe the
+// uncompressed, dense, row-major elements in both directions. For column-major ones, reverse the shape.
+//
+// Gives the `dst_len` that `ndpress_encode` needs.
+ndpress_status ndpress_encode_bound(const ndpress_codec *codec,
+                                    ndpress_dtype dtype,
+                                    const int64_t *shape,
+                                    size_t rank,
+                                    size_t *bound,
+                                    ndpress_error **err);
+
+// Encodes `src`, which holds exactly the elements, and stores the length of the payload in `*written`.
+//
+// The payload does not record its codec, type or shape; `ndpress_array_to_bytes` gives bytes that do. A later
+// release may encode differently, and will decode this payload.
+//
+// A `dst_len` below the bound is `NDPRESS_ERR_TOO_SMALL`, and nothing is written. After any other failure, and past
+// `*written`, the content of `dst` is unspecified.
+ndpress_status ndpress_encode(const ndpress_codec *codec,
+                              ndpress_dtype dtype,
+                              const int64_t *shape,
+                              size_t rank,
+                              const void *src,
+                              size_t src_len,
+                              void *dst,
+                              size_t dst_len,
+                              size_t *written,
+                              ndpress_error **err);
+
+// Decodes the payload `src` into the start of `dst`. It needs the encoder's type and element count, but not its
+// options. The payload may be untrusted: one that is cut short or too long is `NDPRESS_ERR_CORRUPT`.
+//
+// A `dst_len` below the decoded size is `NDPRESS_ERR_TOO_SMALL`, and nothing is written. After any other failure
+// the content of `dst` is unspecified.
+ndpress_status ndpress_decode(const ndpress_codec *codec,
+                              ndpress_dtype dtype,
+                              const int64_t *shape,
+                              size_t rank,
+                              const void *src,
+                              size_t src_len,
+                              void *dst,
+                              size_t dst_len,
+                              ndpress_error **err);
+
+// ==== Making arrays ====
+//
+// Makes a dense array of zeros, or of empty strings.
+ndpress_status ndpress_array_zeros(ndpress_dtype dtype,
+                                   const int64_t *shape,
+                                   size_t rank,
+                                   ndpress_order order,
+                                   ndpress_array **out,
+                                   ndpress_error **err);
+
+// Makes an array with a copy of `src`, which holds exactly the elements, already in `order`.
+ndpress_status ndpress_array_from_elements(ndpress_dtype dtype,
+                                           const int64_t *shape,
+                                           size_t rank,
+                                           ndpress_order order,
+                                           const void *src,
+                                           size_t src_len,
+                                           ndpress_array **out,
+                                           ndpress_error **err);
+
+// Makes an `NDPRESS_UTF8` array with copies of `count` strings, given in row-major order. Their bytes are kept as
+// they are, UTF-8 or not. `lens` gives each length, or is NULL if all are C strings.
+ndpress_status ndpress_array_from_strings(const int64_t *shape,
+                                          size_t rank,
+                                          const char *const *strings,
+                                          const size_t *lens,
+                                          size_t count,
+                                          ndpress_array **out,
+                                          ndpress_error **err);
+
+// Makes an array over your memory, without a copy. `data` holds exactly the elements, of a fixed width, in `order`.
+//
+// The terms are those of `ndpress_buffer_borrow`. For other strides, call that and `ndpress_array_from_buffer`.
+ndpress_status ndpress_array_borrow(ndpress_dtype dtype,
+                                    const int64_t *shape,
+                                    size_t rank,
+                                    ndpress_order order,
+                                    const void *data,
+                                    size_t data_len,
+                                    ndpress_access access,
+                                    ndpress_release_fn release,
+                                    void *user,
+                                    ndpress_array **out,
+                                    ndpress_error **err);
+
+// Makes an array that shares the elements of `buffer`. Element (i, j, ...) is at position
+// `offset + i * strides[0] + j * strides[1] + ...`, which must lie inside the buffer.
+//
+// Strides may be zero or negative. NULL means dense in `order`; otherwise `order` is only that of later copies.
+ndpress_status ndpress_array_from_buffer(const ndpress_buffer *buffer,
+                                         const int64_t *shape,
+                                         size_t rank,
+                                         ndpress_order order,
+                                         const int64_t *strides,
+                                         int64_t offset,
+                                         ndpress_array **out,
+                                         ndpress_error **err);
+
+// Releases an array handle. Its views keep the elements alive.
+void ndpress_array_free(ndpress_array *array);
+
+// ==== Asking about arrays ====
+//
+// The element type, also when compressed.
+ndpress_dtype ndpress_array_dtype(const ndpress_array *array);
+
+// The number of dimensions.
+size_t ndpress_array_rank(const ndpress_array *array);
+
+// The size of each dimension.
+const int64_t *ndpress_array_shape(const ndpress_array *array);
+
+// The step of each dimension, in elements.
+const int64_t *ndpress_array_strides(const ndpress_array *array);
+
+// The buffer position of the element whose indices are all zero.
+int64_t ndpress_array_offset(const ndpress_array *array);
+
+// The order letter, which is the order of a dense copy.
+ndpress_order ndpress_array_order(const ndpress_array *array);
+
+// The number of elements.
+int64_t ndpress_array_count(const ndpress_array *array);
+
+// The bytes in a dense, plain copy: the `dst_len` that `ndpress_array_copy_to` needs. It is 0 if that call must
+// fail whatever the length.
+size_t ndpress_array_nbytes(const ndpress_array *array);
+
+// Whether the array was made as a view of another, or does not fill its buffer.
+bool ndpress_array_is_view(const ndpress_array *array);
+
+// Whether elements can be set. Strings and read-only memory cannot.
+bool ndpress_array_is_writable(const ndpress_array *array);
+
+// Whether the array's buffer is compressed.
+bool ndpress_array_is_compressed(const ndpress_array *array);
+
+// Gives a new handle of the array's buffer.
+ndpress_status ndpress_array_buffer(const ndpress_array *array, ndpress_buffer **out, ndpress_error **err);
+
+// ==== Buffers ====
+//
+// Most programs need only arrays. To read or write a buffer's elements, use `ndpress_array_from_buffer`.
+//
+// Makes a buffer of `count` zeros, or empty strings.
+ndpress_status ndpress_buffer_zeros(ndpress_dtype dtype, int64_t count, ndpress_buffer **out, ndpress_error **err);
+
+// Makes a buffer with a copy of `src`, which holds whole elements of a fixed width.
+ndpress_status ndpress_buffer_from_elements(ndpress_dtype dtype,
+                                            const void *src,
+                                            size_t src_len,
+                                            ndpress_buffer **out,
+                                            ndpress_error **err);
+
+// Makes a buffer over your memory, without a copy. `data` holds whole elements of a fixed width.
+//
+// The memory must stay valid until `release(user)` is called, which is when the last buffer or array that shares
+// it is freed, or is compressed in place. Meanwhile you may change it, but not during a call that uses it.
+ndpress_status ndpress_buffer_borrow(ndpress_dtype dtype,
+                                     const void *data,
+                                     size_t data_len,
+                                     ndpress_access access,
+                                     ndpress_release_fn release,
+                                     void *user,
+                                     ndpress_buffer **out,
+                                     ndpress_error **err);
+
+// The element type, also when compressed.
+ndpress_dtype ndpress_buffer_dtype(const ndpress_buffer *buffer);
+
+// The number of elements, also when compressed.
+int64_t ndpress_buffer_count(const ndpress_buffer *buffer);
+
+// Whether the buffer is compressed.
+bool ndpress_buffer_is_compressed(const ndpress_buffer *buffer);
+
+// Releases a buffer handle. Arrays over the buffer keep its elements alive.
+void ndpress_buffer_free(ndpress_buffer *buffer);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* NDPRESS_H */

@@ -1,0 +1,1 @@
+//! SameDiff graphs.
