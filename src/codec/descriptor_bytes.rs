@@ -1,9 +1,8 @@
 //! ND4J's 40- and 44-byte forms of a descriptor, and the frame that names a codec which they cannot.
 
-use super::record::{BufferType, Era, read_bytes};
+use super::record::{BufferType, Era, is_name, read_bytes, stored_size};
 use crate::array::{CodecKind, Descriptor};
 use crate::error::{Result, ensure, error};
-use crate::limits::MAX_CODEC_NAME_BYTES;
 
 /// The built-in codecs that ND4J has a number for, in that order. The next number is `CUSTOM`'s.
 const NUMBERED: [&str; 7] = ["FLOAT8", "FLOAT16", "GZIP", "INT8", "INT16", "NOOP", "UINT8"];
@@ -14,8 +13,6 @@ const FRAME_MAGIC: [u8; 4] = *b"\x89NDC";
 impl Descriptor {
     /// The name that stands for any codec that ND4J has no number for.
     pub(crate) const CUSTOM: &str = "CUSTOM";
-    /// The most bytes in a [frame](Self::custom_frame).
-    pub(crate) const MAX_FRAME_LEN: usize = FRAME_MAGIC.len() + 2 + MAX_CODEC_NAME_BYTES;
 
     /// The length of ND4J's form.
     pub(crate) fn form_len(with_type: bool) -> usize {
@@ -50,10 +47,7 @@ impl Descriptor {
         ensure!(kind < 2, Corrupt, "the descriptor's compression type is {kind}, not 0 (lossless) or 1 (lossy)");
         let number = u32::from_le_bytes(read_bytes(&mut bytes)?) as usize;
         ensure!(number <= NUMBERED.len(), Corrupt, "no ND4J codec has the number {number}");
-        let mut size = || {
-            let size = i64::from_le_bytes(read_bytes(&mut bytes)?);
-            usize::try_from(size).map_err(|_| error!(Corrupt, "the descriptor has the impossible size {size}"))
-        };
+        let mut size = || stored_size(i64::from_le_bytes(read_bytes(&mut bytes)?));
         Ok(Self {
             kind: KINDS[kind as usize],
             codec: NUMBERED.get(number).copied().unwrap_or(Self::CUSTOM).to_owned(),
@@ -104,9 +98,4 @@ impl Descriptor {
     pub(crate) fn number(&self) -> Option<usize> {
         NUMBERED.iter().position(|name| self.built_in && name.eq_ignore_ascii_case(&self.codec))
     }
-}
-
-/// Whether a file's bytes can be a codec's name, and so are safe to print.
-pub(crate) fn is_name(name: &[u8]) -> bool {
-    (1..=MAX_CODEC_NAME_BYTES).contains(&name.len()) && name.iter().all(u8::is_ascii_graphic)
 }

@@ -8,6 +8,7 @@ use std::{fmt, str::FromStr};
 
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, error};
+use crate::limits::MAX_CODEC_NAME_BYTES;
 
 /// A range of ND4J versions that write the same bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -70,7 +71,10 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    pub(crate) const ALL: [Self; 5] = [Self::Direct, Self::Heap, Self::JavaCpp, Self::LongShape, Self::MixedDataTypes];
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let all = [Self::Direct, Self::Heap, Self::JavaCpp, Self::LongShape, Self::MixedDataTypes];
+        all.into_iter().find(|mode| mode.name() == name)
+    }
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -193,8 +197,8 @@ impl Header {
 
     pub(crate) fn read(source: &mut impl Read) -> Result<Self> {
         let name = read_string(source)?;
-        let mode = Mode::ALL.into_iter().find(|mode| mode.name() == name);
-        let mode = mode.ok_or_else(|| error!(Corrupt, "{name:?} is not one of ND4J's allocation modes"))?;
+        let mode =
+            Mode::named(&name).ok_or_else(|| error!(Corrupt, "{name:?} is not one of ND4J's allocation modes"))?;
         let length = match mode.era() {
             Era::A => i32::from_be_bytes(read_bytes(source)?).into(),
             Era::B | Era::C => i64::from_be_bytes(read_bytes(source)?),
@@ -224,7 +228,7 @@ impl Header {
 /// Reads a name as Java's `DataOutput.writeUTF` writes it.
 pub(crate) fn read_string(source: &mut impl Read) -> Result<String> {
     let len = usize::from(u16::from_be_bytes(read_bytes(source)?));
-    let mut name = [0; crate::limits::MAX_CODEC_NAME_BYTES];
+    let mut name = [0; MAX_CODEC_NAME_BYTES];
     ensure!(len <= name.len(), Corrupt, "the record claims a name of {len} bytes, but none has over {}", name.len());
     source.read_exact(&mut name[..len]).map_err(cut_short)?;
     Ok(String::from_utf8_lossy(&name[..len]).into_owned())
@@ -241,6 +245,16 @@ pub(crate) fn read_bytes<const N: usize>(source: &mut impl Read) -> Result<[u8; 
     let mut bytes = [0; N];
     source.read_exact(&mut bytes).map_err(cut_short)?;
     Ok(bytes)
+}
+
+/// Whether a file's bytes can be a codec's name, and so are safe to print.
+pub(crate) fn is_name(name: &[u8]) -> bool {
+    (1..=MAX_CODEC_NAME_BYTES).contains(&name.len()) && name.iter().all(u8::is_ascii_graphic)
+}
+
+/// One of a descriptor's sizes, as it was stored.
+pub(crate) fn stored_size(size: i64) -> Result<usize> {
+    usize::try_from(size).map_err(|_| error!(Corrupt, "the descriptor has the impossible size {size}"))
 }
 
 fn cut_short(error: io::Error) -> Error {

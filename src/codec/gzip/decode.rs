@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use flate2::{Decompress, FlushDecompress, Status};
 
+use super::deflater::WINDOW;
 use crate::array::convert::convert;
 use crate::codec::Job;
 use crate::codec::record::{BufferType, Header};
@@ -14,8 +15,13 @@ use crate::kernel::swap::swap_bytes;
 /// Elements that are inflated at once, so that they are still in the cache when they are swapped.
 const RUN: usize = 32 << 10;
 
+/// The header of the record in a payload, of which the start is enough.
+pub(crate) fn record_header(payload: &[u8]) -> Result<Header> {
+    Header::read(&mut Member::new(payload))
+}
+
 pub(super) fn decode(job: &Job<'_>, payload: &[u8], dst: &mut [u8]) -> Result<()> {
-    let mut member = Member { state: Decompress::new_gzip(15), rest: payload, ended: false };
+    let mut member = Member::new(payload);
     let Header { length, buffer_type, .. } = Header::read(&mut member)?;
     let name = buffer_type.name;
     let stored = buffer_type.dtype.filter(|dtype| dtype.size().is_some());
@@ -50,7 +56,11 @@ struct Member<'a> {
     ended: bool,
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    fn new(payload: &'a [u8]) -> Self {
+        Self { state: Decompress::new_gzip(WINDOW.ilog2() as u8), rest: payload, ended: false }
+    }
+
     /// Writes at least one byte to `out`, which has room, unless the member has ended.
     fn inflate(&mut self, out: &mut [u8]) -> Result<usize> {
         while !self.ended {

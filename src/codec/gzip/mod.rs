@@ -10,6 +10,8 @@ mod sample;
 
 use std::sync::Arc;
 
+pub(crate) use decode::record_header;
+
 use super::record::Era;
 use super::{Codec, Job, OptionInfo};
 use crate::array::CodecKind;

@@ -24,6 +24,16 @@ pub(super) fn bitmap_len(count: usize) -> usize {
     HEADER_WORDS + count / WORD_ELEMENTS + 1
 }
 
+/// The words in a message with this header, unless the header contradicts itself.
+pub(crate) fn message_len([entries, elements, _, format]: [i32; HEADER_WORDS]) -> Option<usize> {
+    let entries_fit = (0..=elements).contains(&entries);
+    match format {
+        0 if entries_fit => Some(HEADER_WORDS + entries as usize),
+        1 if entries_fit && entries == elements => Some(bitmap_len(elements as usize)),
+        _ => None,
+    }
+}
+
 /// Checks that a message can stand for such elements.
 pub(super) fn check_elements(dtype: DType, count: usize) -> Result<()> {
     ensure!(dtype.is_float(), Unsupported, "a gradient must be float16, bfloat16, float32 or float64, not {dtype}");
@@ -53,13 +63,15 @@ impl<'a> Message<'a> {
             bytes.as_chunks().0.split_first_chunk::<HEADER_WORDS>().ok_or_else(|| {
                 error!(Corrupt, "the message is cut short: it has {have} bytes, but its header takes 16")
             })?;
-        let [entries, elements, threshold, format] = header.map(i32::from_le_bytes);
-        let (format, entries_fit, words) = match format {
-            0 => (Format::Threshold, (0..=elements).contains(&entries), HEADER_WORDS + entries.max(0) as usize),
-            1 => (Format::Bitmap, entries == elements, bitmap_len(count)),
+        let header @ [entries, elements, threshold, format] = header.map(i32::from_le_bytes);
+        let format = match format {
+            0 => Format::Threshold,
+            1 => Format::Bitmap,
             _ => return Err(error!(Corrupt, "the message's format is {format}, not 0 (threshold) or 1 (bitmap)")),
         };
-        ensure!(entries_fit, Corrupt, "the message claims {entries} entries for {elements} elements");
+        let words = message_len(header);
+        let words =
+            words.ok_or_else(|| error!(Corrupt, "the message claims {entries} entries for {elements} elements"))?;
         if elements != count as i32 {
             return Err(Error::new(
                 mismatch,
