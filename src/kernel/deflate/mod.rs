@@ -141,10 +141,11 @@ mod tests {
 
     #[test]
     fn literals_are_packed_as_if_bit_by_bit() {
-        // With two symbols, the codes of 1 and 2 bits leave lanes without a whole byte.
-        let lengths = std::array::from_fn(|byte| (byte % MAX_CODE_BITS + 1) as u8);
-        let codes = std::array::from_fn(|byte| (byte as u16).wrapping_mul(40503) >> (16 - lengths[byte]));
-        for (len, alphabet) in (0..200).chain(500..700).flat_map(|len| [(len, 2), (len, 256)]) {
+        for (len, alphabet, shortest) in
+            (0..200).chain(500..700).flat_map(|len| [(len, 2, 1), (len, 2, 2), (len, 256, 2), (len, 256, 14)])
+        {
+            let lengths = std::array::from_fn(|byte| (shortest + byte % (MAX_CODE_BITS + 1 - shortest)) as u8);
+            let codes = std::array::from_fn(|byte| (byte as u16 + 1).wrapping_mul(40503) >> (16 - lengths[byte]));
             let (bytes, lead) = (bytes(len, alphabet), len % 8);
             let bits_of =
                 |&byte: &u8| (0..lengths[usize::from(byte)]).map(move |bit| codes[usize::from(byte)] >> bit & 1);

@@ -28,12 +28,15 @@ pub(super) fn put_literals_bmi2(codes: &[u16; 256], lengths: &[u8; 256], bytes: 
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi2,popcnt")]
 pub(super) fn put_literals_avx512(codes: &[u16; 256], lengths: &[u8; 256], bytes: &[u8], out: &mut BitWriter<'_>) {
     const BATCH: usize = 8;
+    // Four codes of one bit make no whole byte, so their lane would have to hand on what it is handed.
+    if lengths.contains(&1) {
+        return put_literals_bmi2(codes, lengths, bytes, out);
+    }
     let tables = [codes.map(|code| code as u8), codes.map(|code| (code >> 8) as u8), *lengths]
         .map(|table| cast::<_, [[u8; 64]; 4]>(table).map(to_vector));
     let (zero, seven) = (_mm512_setzero_si512(), _mm512_set1_epi64(7));
     // The partial byte is in the last lane of `carries`, and its length, modulo 8, in every lane of `carried_bits`.
     let mut carries = _mm512_set1_epi64(out.pending as i64);
-    let mut own_carries = carries;
     let mut carried_bits = _mm512_set1_epi64(out.pending_bits.into());
     // Codes in 64-bit lanes, and the bits in each lane.
     let mut joined = [[(zero, zero); 2]; BATCH];
@@ -47,21 +50,18 @@ pub(super) fn put_literals_avx512(codes: &[u16; 256], lengths: &[u8; 256], bytes
         for (lanes, bits) in &mut *joined {
             let sums = running_sums(*bits);
             let offsets = _mm512_and_si512(_mm512_add_epi64(_mm512_sub_epi64(sums, *bits), carried_bits), seven);
-            (*lanes, *bits) = (_mm512_sllv_epi64(*lanes, offsets), _mm512_add_epi64(*bits, offsets));
+            (*lanes, *bits) = (_mm512_rolv_epi64(*lanes, offsets), _mm512_add_epi64(*bits, offsets));
             carried_bits = _mm512_add_epi64(carried_bits, _mm512_permutexvar_epi64(seven, sums));
         }
         let mut written = 0;
         for &(lanes, bits) in &*joined {
             let whole_bits = _mm512_and_si512(bits, _mm512_set1_epi64(56));
-            let receive = |these, earlier| _mm512_or_si512(lanes, _mm512_alignr_epi64::<7>(these, earlier));
-            // A lane of under 8 bits may hand on what it was handed, but then its neighbours do not.
-            let own = _mm512_srlv_epi64(lanes, whole_bits);
-            let handed_on = _mm512_srlv_epi64(receive(own, own_carries), whole_bits);
-            let complete = receive(handed_on, carries);
+            let partial = _mm512_srlv_epi64(lanes, whole_bits);
+            let complete = _mm512_or_si512(lanes, _mm512_alignr_epi64::<7>(partial, carries));
             let whole = _mm512_cmpeq_epi8_mask(_mm512_sllv_epi64(_mm512_set1_epi8(-1), whole_bits), zero);
             room[written..][..64].copy_from_slice(&to_bytes(_mm512_mask_compress_epi8(complete, whole, complete)));
             written += whole.count_ones() as usize;
-            (own_carries, carries) = (own, handed_on);
+            carries = partial;
         }
         out.len += written;
         done += size_of_val(batch);
@@ -75,7 +75,7 @@ pub(super) fn put_literals_avx512(codes: &[u16; 256], lengths: &[u8; 256], bytes
 /// For each half of the symbols: their codes, four to a 64-bit lane, and the bits in each lane. The tables hold
 /// the codes' low bytes, their high bytes and their lengths.
 #[inline]
-#[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vbmi2")]
 fn join_codes(tables: &[[__m512i; 4]; 3], symbols: __m512i) -> [(__m512i, __m512i); 2] {
     // Unpacking works within 128-bit lanes; this order makes up for it.
     let symbols = _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), symbols);
@@ -98,17 +98,17 @@ fn look_up(table: &[__m512i; 4], symbols: __m512i) -> __m512i {
 }
 
 /// Joins the 16-bit codes of each 64-bit lane, the first lowest.
+///
+/// Two fields join when the lower is rotated to the top of its half, and the upper to the bottom of its own.
 #[inline]
-#[target_feature(enable = "avx512f,avx512bw")]
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi2")]
 fn join_fours(codes: __m512i, lengths: __m512i) -> __m512i {
-    let (first_of_two, first_pair) = (_mm512_set1_epi32(0xFFFF), _mm512_set1_epi64(0xFFFF_FFFF));
-    let seconds = _mm512_sllv_epi32(_mm512_srli_epi32::<16>(codes), _mm512_and_si512(lengths, first_of_two));
-    let pairs = _mm512_or_si512(_mm512_and_si512(codes, first_of_two), seconds);
-    let first_pair_bits = _mm512_madd_epi16(lengths, _mm512_set1_epi64(0x1_0001));
-    _mm512_or_si512(
-        _mm512_and_si512(pairs, first_pair),
-        _mm512_sllv_epi64(_mm512_srli_epi64::<32>(pairs), first_pair_bits),
-    )
+    let weighted = |weights: [i16; 4], plus: i32| {
+        _mm512_add_epi32(_mm512_madd_epi16(lengths, _mm512_set1_epi64(cast(weights))), _mm512_set1_epi32(plus))
+    };
+    let pairs = _mm512_mask_shrdv_epi16(codes, 0x5555_5555, codes, lengths);
+    let fours = _mm512_rorv_epi32(pairs, weighted([0, 1, -1, 0], 16));
+    _mm512_rolv_epi64(fours, weighted([1, 1, 0, 0], 32))
 }
 
 /// Each 64-bit lane plus all before it.
