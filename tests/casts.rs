@@ -161,9 +161,9 @@ fn any_run_of_an_array_gives_that_run_of_its_payload() {
 
 #[test]
 fn large_arrays_give_the_same_bytes_on_any_threads_at_any_alignment() {
-    // Over 16 MiB of output is streamed past the cache.
-    let cases =
-        [("FLOAT16", DType::Float32, 8500), ("FLOAT8_E4M3", DType::Float64, 2200), ("INT8", DType::BFloat16, 1100)];
+    // From 16 MiB of input and output, the output is streamed past the cache.
+    let others = [("FLOAT8_E4M3", DType::Float64, 2000), ("INT8", DType::BFloat16, 5700)];
+    let cases = CASTS.map(|(name, _)| (name, DType::Float32, 3400)).into_iter().chain(others);
     for (name, dtype, repeats) in cases {
         floats::check_large(name, dtype, &mixed(dtype, 1001), repeats);
     }

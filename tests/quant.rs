@@ -156,7 +156,7 @@ fn bad_payloads_types_and_options_are_refused() {
 
 #[test]
 fn large_arrays_give_the_same_bytes_on_any_threads_at_any_alignment() {
-    // Over 16 MiB of output is streamed past the cache.
+    // From 16 MiB of input and output, the output is streamed past the cache.
     for (name, dtype, repeats) in [("Q8_0", DType::Float64, 2200), ("Q4_0", DType::Float32, 4400)] {
         floats::check_large(name, dtype, &elements(dtype, &weights(31 * 32, 0.1)), repeats);
     }

@@ -69,6 +69,18 @@ impl Drop for Fence {
 #[repr(C, align(64))]
 pub(super) struct Line(pub [u8; LINE]);
 
+impl Line {
+    /// # Safety
+    /// Nothing may touch the line again until this thread has dropped a [`Fence`].
+    #[inline(always)]
+    pub(super) unsafe fn stream<L: Lanes>(&mut self, bytes: &[u8; LINE]) {
+        for at in (0..LINE).step_by(4 * L::COUNT) {
+            // SAFETY: a line is whole, aligned vectors, and the caller fences.
+            unsafe { L::load(&bytes[at..]).stream(&mut self.0[at..]) };
+        }
+    }
+}
+
 /// Cuts `bytes` into what comes before its whole cache lines, those lines, and the rest.
 pub(super) fn lines(bytes: &mut [u8]) -> (&mut [u8], &mut [Line], &mut [u8]) {
     // SAFETY: any bytes are a `Line`.
@@ -98,10 +110,8 @@ impl Kernel for CopyLines<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         for (from, to) in self.0.as_chunks::<LINE>().0.iter().zip(self.1) {
-            for at in (0..LINE).step_by(4 * L::COUNT) {
-                // SAFETY: a line is whole, aligned vectors, and the caller of `copy_unfenced` fences.
-                unsafe { L::load(&from[at..]).stream(&mut to.0[at..]) };
-            }
+            // SAFETY: the caller of `copy_unfenced` fences.
+            unsafe { to.stream::<L>(from) };
         }
     }
 }

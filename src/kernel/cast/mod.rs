@@ -79,14 +79,15 @@ pub(crate) fn convert(level: Level, from: Format, src: &[u8], to: Format, dst: &
 
 /// [`convert`] for part of a result that is too large for the cache.
 pub(crate) fn convert_streaming(level: Level, from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
-    if to == Format::Float32 && from.width() < 4 && dst.as_ptr().cast::<f32>().is_aligned() {
-        // The common way to decode is all stores, so it skips the staging buffer.
+    let direct = matches!((from.width(), to.width()), (4, 1 | 2) | (1 | 2, 4));
+    if direct && dst.as_ptr().addr().is_multiple_of(to.width()) {
+        // Whole values fill each cache line, so none needs to wait in a staging buffer.
         let (head, lines, tail) = stream::lines(dst);
-        let (src_head, rest) = src.split_at(head.len() / 4 * from.width());
-        let (src, src_tail) = rest.split_at(size_of_val(lines) / 4 * from.width());
-        widen(level, from, src_head, head);
-        lanes::run(level, vector::WidenStreaming { from, src, lines });
-        widen(level, from, src_tail, tail);
+        let (src_head, rest) = src.split_at(head.len() / to.width() * from.width());
+        let (src, src_tail) = rest.split_at(size_of_val(lines) / to.width() * from.width());
+        convert(level, from, src_head, to, head);
+        lanes::run(level, vector::Stream { from, src, to, lines });
+        convert(level, from, src_tail, to, tail);
         return;
     }
     let count = if to.width() < 4 { TILE } else { TILE / 2 };

@@ -36,30 +36,6 @@ impl Kernel for Widen<'_> {
     }
 }
 
-/// For the formats that are narrower than float32.
-pub(super) struct WidenStreaming<'a> {
-    pub from: Format,
-    pub src: &'a [u8],
-    pub lines: &'a mut [Line],
-}
-
-impl Kernel for WidenStreaming<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self) {
-        let (Self { from, src, lines }, _fence) = (self, Fence);
-        specialize!(from => {
-            for (values, line) in src.chunks_exact(size_of::<Line>() / 4 * from.width()).zip(lines) {
-                for at in (0..size_of::<Line>() / 4).step_by(L::COUNT) {
-                    // SAFETY: a line is whole, aligned vectors, and the fence is dropped on the way out.
-                    unsafe { widen::<L>(from, &values[at * from.width()..]).stream(&mut line.0[4 * at..]) };
-                }
-            }
-        });
-    }
-}
-
 pub(super) struct Narrow<'a> {
     pub floats: &'a [u8],
     pub to: Format,
@@ -73,6 +49,41 @@ impl Kernel for Narrow<'_> {
     fn run<L: Lanes>(self) {
         let Self { floats, to, dst } = self;
         specialize!(to => convert::<L>(Format::Float32, floats, to, dst));
+    }
+}
+
+/// Converts between float32 and a narrower format, with non-temporal stores.
+pub(super) struct Stream<'a> {
+    pub from: Format,
+    pub src: &'a [u8],
+    pub to: Format,
+    pub lines: &'a mut [Line],
+}
+
+impl Kernel for Stream<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Self { from, src, to, lines } = self;
+        if to == Format::Float32 {
+            specialize!(from => stream::<L>(from, src, Format::Float32, lines));
+        } else {
+            specialize!(to => stream::<L>(Format::Float32, src, to, lines));
+        }
+    }
+}
+
+#[inline(always)]
+fn stream<L: Lanes>(from: Format, src: &[u8], to: Format, lines: &mut [Line]) {
+    let (count, _fence) = (size_of::<Line>() / to.width(), Fence);
+    for (values, line) in src.chunks_exact(count * from.width()).zip(lines) {
+        let mut converted = Line([0; _]);
+        for at in (0..count).step_by(L::COUNT) {
+            narrow(widen::<L>(from, &values[at * from.width()..]), to, &mut converted.0[at * to.width()..]);
+        }
+        // SAFETY: the fence is dropped on the way out.
+        unsafe { line.stream::<L>(&converted.0) };
     }
 }
 
