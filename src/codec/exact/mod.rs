@@ -1,9 +1,67 @@
-//! EXACT.
+//! EXACT: lossless, for every fixed-width type. `docs/format-payloads.md` gives the format.
+//!
+//! A payload is a row of [`chunks`]. In each, the [`words`] are transformed as a [`plan`] says and split into
+//! byte planes, and each [`plane`] gets its own coder. Every choice comes from samples at fixed places and from
+//! integer arithmetic, so the bytes do not depend on the CPU or the threads.
+
+pub(super) mod bytes;
+pub(super) mod chunks;
+mod code;
+pub(super) mod plan;
+mod plane;
+mod sample;
+pub(super) mod scratch;
+mod tree;
+pub(super) mod words;
 
 use std::sync::Arc;
 
-use super::Codec;
+use super::{Codec, Job};
+use crate::array::CodecKind;
+use crate::error::Result;
+use chunks::{Chunks, Format};
+use plan::Layout;
 
 pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    Vec::new()
+    vec![Arc::new(Exact(Chunks::new(Format::Exact)))]
+}
+
+struct Exact(Chunks);
+
+impl Codec for Exact {
+    fn name(&self) -> &str {
+        "EXACT"
+    }
+
+    fn kind(&self) -> CodecKind {
+        CodecKind::Lossless
+    }
+
+    fn summary(&self) -> &str {
+        "every bit of any type, near memory speed and with checksums"
+    }
+
+    fn joins_at(&self) -> Option<usize> {
+        Some(1)
+    }
+
+    fn bound(&self, job: &Job<'_>) -> Result<usize> {
+        chunks::bound(job)
+    }
+
+    fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
+        let layout = Layout::new(job.dtype(), job.shape())?;
+        let room = |len| words::room(layout.width, len);
+        self.0.encode(job, src, dst, room, |tools, spare, elements, body| {
+            words::encode(tools, spare, &layout, elements, body)
+        })
+    }
+
+    fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
+        let width = plan::word_width(job.dtype())?;
+        let room = |len| words::room(width, len);
+        self.0.decode(job, src, dst, room, |tools, spare, body, elements| {
+            words::decode(tools, spare, width, body, elements)
+        })
+    }
 }

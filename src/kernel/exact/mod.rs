@@ -1,1 +1,47 @@
-//! Kernels of exact.
+//! The inner loops of EXACT.
+//!
+//! Each is written once, in safe code, over the [`Simd`](simd::Simd) trait; the per-CPU files only supply that
+//! trait's operations. A *mask* is a run of bytes with one bit an item, lowest bit first. Loops move whole
+//! vectors, so a buffer that is called *padded* has [`PADDING`] more bytes, of any value, after its items.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+pub(crate) mod masks;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+pub(crate) mod planes;
+mod portable;
+pub(crate) mod predict;
+pub(crate) mod ranks;
+pub(super) mod simd;
+
+/// The bytes in the widest vector.
+pub(crate) const PADDING: usize = 64;
+
+/// A run of bytes, as a kernel's input.
+#[derive(Clone, Copy)]
+pub(crate) enum Run<'a> {
+    /// One value throughout.
+    Constant(u8),
+    Bytes(&'a [u8]),
+}
+
+/// Evaluates an expression with the constant `$W` equal to `$width`, which is 1, 2, 4 or 8.
+macro_rules! with_width {
+    ($width:expr, $W:ident => $body:expr) => {
+        match $width {
+            1 => with_width!(@arm 1, $W, $body),
+            2 => with_width!(@arm 2, $W, $body),
+            4 => with_width!(@arm 4, $W, $body),
+            8 => with_width!(@arm 8, $W, $body),
+            width => unreachable!("no word has {width} bytes"),
+        }
+    };
+    (@arm $value:literal, $W:ident, $body:expr) => {{
+        const $W: usize = $value;
+        $body
+    }};
+}
+pub(crate) use with_width;

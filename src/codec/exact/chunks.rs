@@ -1,0 +1,184 @@
+//! The frame that EXACT and BOUNDED share: independent chunks, each with its length and checksum.
+
+use super::bytes::{Reader, Writer, put_varint, reserved, varint_len};
+use super::scratch::{Loan, Shelf, Spare, Tools};
+use crate::codec::Job;
+use crate::error::{Result, ensure, error};
+use crate::kernel::exact::PADDING;
+use crate::runtime::Runtime;
+
+/// The most bytes that a chunk may decode to.
+const MAX_CHUNK_BYTES: usize = 1 << 20;
+/// What the encoder aims for, so that a chunk's work stays in the second-level cache.
+const CHUNK_BYTES: usize = 256 << 10;
+const CHECKSUM_BYTES: usize = 4;
+const MAX_FRAME_BYTES: usize = 1 + 2 * varint_len(CHUNK_BYTES) + CHECKSUM_BYTES;
+/// Less than this is not worth waking another thread.
+const PARALLEL_BYTES: usize = 1 << 20;
+
+/// A chunk's first byte, which names the codec and the version of its body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::codec) enum Format {
+    Exact = 1,
+    Bounded = 2,
+}
+
+/// Runs a codec's stages over the chunks of a payload.
+pub(in crate::codec) struct Chunks {
+    format: Format,
+    shelf: Shelf,
+}
+
+pub(in crate::codec) fn bound(job: &Job<'_>) -> Result<usize> {
+    job.checked_bound(job.byte_len().checked_add(job.byte_len().div_ceil(CHUNK_BYTES) * MAX_FRAME_BYTES))
+}
+
+fn runtime_for(job: &Job<'_>) -> Runtime {
+    if job.byte_len() < PARALLEL_BYTES { job.runtime().serial() } else { job.runtime().clone() }
+}
+
+impl Chunks {
+    pub fn new(format: Format) -> Self {
+        Self { format, shelf: Shelf::default() }
+    }
+
+    /// Has `encode` write the body of each chunk, with as much spare memory as `room` asks for the chunk's
+    /// bytes. Where it gives up, the body is the elements themselves.
+    pub fn encode(
+        &self,
+        job: &Job<'_>,
+        src: &[u8],
+        dst: &mut [u8],
+        room: impl Fn(usize) -> usize + Sync,
+        encode: impl Fn(&mut Tools, Spare<'_>, &[u8], &mut Writer<'_>) -> Option<()> + Sync,
+    ) -> Result<usize> {
+        if src.is_empty() {
+            return Ok(0);
+        }
+        // Equal shares leave no short last chunk, whose tables would not pay.
+        let share = src.len().div_ceil(src.len().div_ceil(CHUNK_BYTES)).next_multiple_of(PADDING * job.element_size());
+        let runtime = runtime_for(job);
+        let borrow = || self.shelf.borrow(runtime.level());
+        runtime.concatenate(src.chunks(share), share + MAX_FRAME_BYTES, dst, borrow, |loan, elements, chunk| {
+            let (tools, spare) = loan.open(room(elements.len()))?;
+            let count = elements.len() / job.element_size();
+            let length_at = 1 + varint_len(count);
+            let body_at = length_at + varint_len(elements.len());
+            let body = &mut chunk[body_at..][..elements.len()];
+            let mut writer = Writer::new(&mut body[..elements.len() - 1]);
+            let coded = encode(tools, spare, elements, &mut writer).map(|()| writer.len());
+            let len = coded.unwrap_or_else(|| {
+                body.copy_from_slice(elements);
+                body.len()
+            });
+            chunk[0] = self.format as u8;
+            put_varint(&mut chunk[1..length_at], count);
+            put_varint(&mut chunk[length_at..body_at], len);
+            let (checked, checksum) = chunk.split_at_mut(body_at + len);
+            checksum[..CHECKSUM_BYTES].copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
+            Ok(checked.len() + CHECKSUM_BYTES)
+        })
+    }
+
+    /// Has `decode` turn each coded body into its elements.
+    pub fn decode(
+        &self,
+        job: &Job<'_>,
+        src: &[u8],
+        dst: &mut [u8],
+        room: impl Fn(usize) -> usize + Sync,
+        decode: impl Fn(&mut Tools, Spare<'_>, &mut Reader<'_>, &mut [u8]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let decode_chunk = |loan: &mut Loan<'_>, chunk: &Chunk<'_>, elements: &mut [u8]| {
+            chunk.check(self.format)?;
+            if chunk.body.len() == elements.len() {
+                elements.copy_from_slice(chunk.body);
+                return Ok(());
+            }
+            let (tools, spare) = loan.open(room(elements.len()))?;
+            let mut body = Reader(chunk.body);
+            decode(tools, spare, &mut body, elements)?;
+            ensure!(body.0.is_empty(), Corrupt, "it has {} bytes after its last plane", body.0.len());
+            Ok(())
+        };
+        let runtime = runtime_for(job);
+        let borrow = || self.shelf.borrow(runtime.level());
+        runtime.for_each(batches(job, src, dst)?.into_iter(), borrow, |loan, mut batch| {
+            while !batch.elements.is_empty() {
+                let chunk = Chunk::at(src, batch.start, job.element_size())?;
+                let (elements, rest) = batch.elements.split_at_mut(chunk.decoded_len);
+                decode_chunk(loan, &chunk, elements).map_err(|error| error.within(place(batch.start)))?;
+                batch = Batch { start: chunk.end, elements: rest };
+            }
+            Ok(())
+        })
+    }
+}
+
+fn place(start: usize) -> String {
+    format!("the chunk at byte {start}")
+}
+
+/// A thread's job: the chunks from `start` on that fill `elements`.
+struct Batch<'a> {
+    start: usize,
+    elements: &'a mut [u8],
+}
+
+/// Checks that the chunks tile both `src` and `dst`, and groups them.
+fn batches<'a>(job: &Job<'_>, src: &[u8], mut dst: &'a mut [u8]) -> Result<Vec<Batch<'a>>> {
+    let (mut batches, mut at, count) = (Vec::new(), 0, job.count());
+    while !dst.is_empty() {
+        let (start, mut len) = (at, 0);
+        while len < dst.len().min(CHUNK_BYTES) {
+            let missing = (dst.len() - len) / job.element_size();
+            ensure!(at < src.len(), Corrupt, "the payload is cut short: it lacks {missing} of {count} elements");
+            let chunk = Chunk::at(src, at, job.element_size())?;
+            (at, len) = (chunk.end, len + chunk.decoded_len);
+        }
+        let elements = dst.split_off_mut(..len);
+        let elements =
+            elements.ok_or_else(|| error!(Corrupt, "the payload is too long: it has over {count} elements"))?;
+        batches.push(Batch { start, elements });
+    }
+    let extra = src.len() - at;
+    ensure!(extra == 0, Corrupt, "the payload is too long: {extra} bytes follow its {count} elements");
+    Ok(batches)
+}
+
+struct Chunk<'a> {
+    /// All but the checksum.
+    checked: &'a [u8],
+    checksum: u64,
+    body: &'a [u8],
+    decoded_len: usize,
+    end: usize,
+}
+
+impl<'a> Chunk<'a> {
+    fn at(payload: &'a [u8], start: usize, element_size: usize) -> Result<Self> {
+        let read = || {
+            let mut reader = Reader(&payload[start..]);
+            let (_format, count, len) = (reader.byte()?, reader.varint()?, reader.varint()?);
+            let (decoded_len, most) = (count.saturating_mul(element_size), MAX_CHUNK_BYTES / element_size);
+            ensure!((1..=most).contains(&count), Corrupt, "it claims {count} elements, but must have 1 to {most}");
+            ensure!(len <= decoded_len, Corrupt, "it claims {len} bytes, but its elements have only {decoded_len}");
+            let (body, checksum) = (reader.bytes(len)?, reader.number(CHECKSUM_BYTES)?);
+            let end = payload.len() - reader.0.len();
+            Ok(Self { checked: &payload[start..end - CHECKSUM_BYTES], checksum, body, decoded_len, end })
+        };
+        read().map_err(|error| error.within(place(start)))
+    }
+
+    /// The checksum comes first, so that damage is not taken for a later format.
+    fn check(&self, format: Format) -> Result<()> {
+        let sound = u64::from(crc32fast::hash(self.checked)) == self.checksum;
+        ensure!(sound || cfg!(fuzzing), Corrupt, "it is damaged: its checksum does not match");
+        match self.checked[0] {
+            found if found == format as u8 => Ok(()),
+            found if found == Format::Exact as u8 => Err(error!(Corrupt, "it was written by EXACT")),
+            found if found == Format::Bounded as u8 => Err(error!(Corrupt, "it was written by BOUNDED")),
+            found => Err(reserved("format", found)),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Tree Huffman: an ordinary Huffman code, stored node by node instead of symbol by symbol.
+//!
+//! A node is a mask that says which of its symbols go right, so coding is parting and merging whole vectors.
+//! Symbols of one length are gathered into leaves of `2^n`, which store `n` plain masks and need neither.
+
+use super::bytes::{Reader, Writer};
+use super::code::{Code, ESCAPE, MAX_LENGTH};
+use super::scratch::Spare;
+use crate::error::Result;
+use crate::kernel::Level;
+use crate::kernel::exact::ranks::{self, ByteMap};
+use crate::kernel::exact::{PADDING, Run, masks};
+
+/// The symbols that go down the tree together.
+const BLOCK: usize = 32 << 10;
+/// Each length adds a leaf for each set bit of its count of symbols. Fifteen counts that sum to 256 have 61 at most.
+const MAX_LEAVES: usize = 64;
+const LENGTHS: usize = MAX_LENGTH as usize + 1;
+
+/// The spare memory that a plane of `count` bytes takes, in either direction.
+pub(super) fn room(count: usize) -> usize {
+    (LENGTHS + 2) * Spare::cost(count.min(BLOCK))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Leaf {
+    depth: u8,
+    /// It has `2^bits` symbols.
+    bits: u8,
+    is_escape: bool,
+    /// Where its symbols start in [`Tree::symbols`].
+    start: usize,
+    first_rank: u8,
+    /// The turns that lead to it, from the top bit down.
+    path: u16,
+}
+
+struct Tree {
+    /// By length, then by value.
+    symbols: [u8; 256],
+    /// From left to right.
+    leaves: [Leaf; MAX_LEAVES],
+    leaf_count: usize,
+}
+
+impl Tree {
+    fn new(code: &Code) -> Self {
+        let mut tree = Self { symbols: [0; 256], leaves: [Leaf::default(); MAX_LEAVES], leaf_count: 0 };
+        let (escape, entries) = match code.entries() {
+            [(ESCAPE, length), entries @ ..] => (Some(*length), entries),
+            entries => (None, entries),
+        };
+        let (mut counts, mut starts, mut start) = ([0_usize; LENGTHS], [0; LENGTHS], 0);
+        entries.iter().for_each(|&(_, length)| counts[usize::from(length)] += 1);
+        for (length, mut count) in counts.into_iter().enumerate() {
+            starts[length] = start;
+            while let Some(bits) = count.checked_ilog2() {
+                tree.add(Leaf { depth: length as u8 - bits as u8, bits: bits as u8, start, ..Leaf::default() });
+                (start, count) = (start + (1 << bits), count - (1 << bits));
+            }
+        }
+        if let Some(depth) = escape {
+            tree.add(Leaf { depth, is_escape: true, ..Leaf::default() });
+        }
+        for &(entry, length) in entries {
+            tree.symbols[starts[usize::from(length)]] = (entry - 1) as u8;
+            starts[usize::from(length)] += 1;
+        }
+        let (mut rank, mut path) = (0_u32, 0_u32);
+        for leaf in &mut tree.leaves[..tree.leaf_count] {
+            (leaf.first_rank, leaf.path) = (rank as u8, path as u16);
+            (rank, path) = (rank + (1 << leaf.bits), path + (1 << 16 >> leaf.depth));
+        }
+        tree
+    }
+
+    /// Puts a leaf after all that are no deeper.
+    fn add(&mut self, leaf: Leaf) {
+        let place = self.leaves().partition_point(|other| other.depth <= leaf.depth);
+        self.leaves.copy_within(place..self.leaf_count, place + 1);
+        self.leaves[place] = leaf;
+        self.leaf_count += 1;
+    }
+
+    fn leaves(&self) -> &[Leaf] {
+        &self.leaves[..self.leaf_count]
+    }
+
+    fn symbols_of(&self, leaf: &Leaf) -> &[u8] {
+        if leaf.is_escape { &[] } else { &self.symbols[leaf.start..][..1 << leaf.bits] }
+    }
+
+    /// The map and the escape's rank, as [`ranks::assign`] takes them.
+    fn ranks(&self) -> (ByteMap, u8) {
+        let leaves = self.leaves();
+        // Without an escape, a rank that no symbol has will do, or else that of the rarest.
+        let rarest = leaves[leaves.len() - 1];
+        let unused = (usize::from(rarest.first_rank) + (1 << rarest.bits)).min(255) as u8;
+        let escape = leaves.iter().find(|leaf| leaf.is_escape).map_or(unused, |leaf| leaf.first_rank);
+        let mut map = [0; 256];
+        for leaf in leaves {
+            for (&symbol, offset) in self.symbols_of(leaf).iter().zip(0..=u8::MAX) {
+                map[usize::from(symbol)] = (leaf.first_rank + offset).wrapping_sub(escape);
+            }
+        }
+        (ByteMap::new(&map), escape)
+    }
+}
+
+/// The leaves under the two children of a node, given those under the node.
+fn children(leaves: &[Leaf]) -> (&[Leaf], &[Leaf]) {
+    let turn = 1 << (leaves[0].path ^ leaves[leaves.len() - 1].path).ilog2();
+    leaves.split_at(leaves.partition_point(|leaf| leaf.path & turn == 0))
+}
+
+/// Writes the table and then `count` padded symbols.
+pub(super) fn encode(
+    level: Level,
+    mut spare: Spare<'_>,
+    code: &Code,
+    symbols: &[u8],
+    count: usize,
+    out: &mut Writer<'_>,
+) -> Option<()> {
+    code.write(out)?;
+    let tree = Tree::new(code);
+    let (map, escape) = tree.ranks();
+    let (escaped, ranks) = (spare.take(count.min(BLOCK)), spare.take(count.min(BLOCK)));
+    (0..count).step_by(BLOCK).try_for_each(|at| {
+        let count = BLOCK.min(count - at);
+        ranks::assign(level, &symbols[at..], count, (&map, escape), ranks, escaped);
+        Encoder { level, escaped, out }.node(tree.leaves(), ranks, count, spare.lend())
+    })
+}
+
+struct Encoder<'a, 'b> {
+    level: Level,
+    escaped: &'a [u8],
+    out: &'a mut Writer<'b>,
+}
+
+impl Encoder<'_, '_> {
+    fn node(&mut self, leaves: &[Leaf], ranks: &mut [u8], count: usize, mut spare: Spare<'_>) -> Option<()> {
+        match leaves {
+            _ if count == 0 => Some(()),
+            [leaf] if leaf.is_escape => self.out.bytes(&self.escaped[..count]),
+            [leaf] => (0..leaf.bits.into()).rev().try_for_each(|bit| {
+                let mask = self.out.reserve(count.div_ceil(8))?;
+                ranks::slice(self.level, ranks, count, leaf.first_rank, bit, mask);
+                Some(())
+            }),
+            _ => {
+                let needs_ranks = |leaves: &[Leaf]| !matches!(leaves, [Leaf { bits: 0, .. }]);
+                let ((left, right), mask) = (children(leaves), self.out.reserve(count.div_ceil(8))?);
+                let low = needs_ranks(left).then(|| spare.lend().take(count));
+                let ones = ranks::part(self.level, (ranks, count), right[0].first_rank, mask, low, needs_ranks(right));
+                let mut loan = spare.lend();
+                self.node(left, loan.take(count - ones), count - ones, loan)?;
+                self.node(right, ranks, ones, spare)
+            }
+        }
+    }
+}
+
+/// Reads the table and then `count` symbols, into the padded `symbols`.
+pub(super) fn decode(
+    level: Level,
+    mut spare: Spare<'_>,
+    input: &mut Reader<'_>,
+    count: usize,
+    symbols: &mut [u8],
+) -> Result<()> {
+    let tree = Tree::new(&Code::read(input)?);
+    let other = spare.take(count.min(BLOCK));
+    let mut decoder = Decoder { level, tree: &tree, input };
+    (0..count).step_by(BLOCK).try_for_each(|at| {
+        // The root is never a leaf of one symbol, so it writes its output.
+        decoder.node(tree.leaves(), BLOCK.min(count - at), &mut symbols[at..], other).map(|_| ())
+    })
+}
+
+struct Decoder<'a, 'b> {
+    level: Level,
+    tree: &'a Tree,
+    input: &'a mut Reader<'b>,
+}
+
+impl Decoder<'_, '_> {
+    /// Writes a node's `count` symbols to `out`, or returns the one value that they all have.
+    ///
+    /// Its children decode side by side into `other`, and use `out` for their own children meanwhile.
+    fn node(&mut self, leaves: &[Leaf], count: usize, out: &mut [u8], other: &mut [u8]) -> Result<Option<u8>> {
+        match leaves {
+            _ if count == 0 => return Ok(Some(0)),
+            [leaf] if leaf.is_escape => out[..count].copy_from_slice(self.input.bytes(count)?),
+            [leaf] => {
+                let masks = &mut [&[][..]; 8][..leaf.bits.into()];
+                for mask in masks.iter_mut() {
+                    *mask = self.input.mask(count)?;
+                }
+                match *self.tree.symbols_of(leaf) {
+                    [symbol] => return Ok(Some(symbol)),
+                    [clear, set] => masks::merge(self.level, masks[0], count, [clear, set].map(Run::Constant), out),
+                    ref symbols => ranks::unslice(self.level, masks, count, &ByteMap::new(symbols), out),
+                }
+            }
+            _ => {
+                let ((left, right), mask) = (children(leaves), self.input.mask(count)?);
+                let ones = masks::count(self.level, mask);
+                let left = self.node(left, count - ones, other, out)?;
+                let right_at = if left.is_some() { 0 } else { count - ones };
+                let right = self.node(right, ones, &mut other[right_at..], out)?;
+                let run =
+                    |constant: Option<u8>, at| constant.map_or(Run::Bytes(&other[at..count + PADDING]), Run::Constant);
+                masks::merge(self.level, mask, count, [run(left, 0), run(right, right_at)], out);
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,87 @@
+//! Arithmetic on words of 1, 2, 4 or 8 bytes, which wraps. The compiler vectorizes these loops for each level.
+
+use super::simd::dispatch;
+use super::with_width;
+use crate::kernel::Level;
+
+/// The value of a little-endian word.
+#[inline(always)]
+pub(crate) fn value<const W: usize>(word: [u8; W]) -> u64 {
+    let mut bytes = [0; 8];
+    bytes[..W].copy_from_slice(&word);
+    u64::from_le_bytes(bytes)
+}
+
+/// The low bytes of `value`.
+#[inline(always)]
+fn word<const W: usize>(value: u64) -> [u8; W] {
+    let mut word = [0; W];
+    word.copy_from_slice(&value.to_le_bytes()[..W]);
+    word
+}
+
+/// Maps the words 0, -1, 1, -2 and so on to 0, 1, 2, 3. Bits above the word's are ignored, and clear in the result.
+#[inline(always)]
+pub(crate) fn zigzag<const W: usize>(signed: u64) -> u64 {
+    let negative = signed >> (8 * W - 1) & 1;
+    value(word::<W>(signed << 1 ^ negative.wrapping_neg()))
+}
+
+/// Writes each word less the one `lag` places before it. The first `lag` words are copied.
+pub(crate) fn difference(level: Level, width: usize, words: &[u8], lag: usize, differences: &mut [u8]) {
+    #[inline(always)]
+    fn all<const W: usize>(words: &[[u8; W]], lag: usize, differences: &mut [[u8; W]]) {
+        differences[..lag].copy_from_slice(&words[..lag]);
+        for ((difference, &now), &before) in differences[lag..].iter_mut().zip(&words[lag..]).zip(words) {
+            *difference = word(value(now).wrapping_sub(value(before)));
+        }
+    }
+    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks().0, lag, differences.as_chunks_mut().0)))
+}
+
+/// Undoes [`difference`] in place.
+pub(crate) fn accumulate(level: Level, width: usize, words: &mut [u8], lag: usize) {
+    #[inline(always)]
+    fn all<const W: usize>(words: &mut [[u8; W]], lag: usize) {
+        if lag == 1 {
+            let mut sum = 0_u64;
+            for now in words {
+                sum = sum.wrapping_add(value(*now));
+                *now = word(sum);
+            }
+            return;
+        }
+        let mut rows = words.chunks_mut(lag);
+        let Some(mut above) = rows.next() else { return };
+        for row in rows {
+            for (now, &before) in row.iter_mut().zip(&*above) {
+                *now = word(value(*now).wrapping_add(value(before)));
+            }
+            above = row;
+        }
+    }
+    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks_mut().0, lag)))
+}
+
+/// Writes the [`zigzag`] of each word less `center`.
+pub(crate) fn fold(level: Level, width: usize, words: &[u8], center: u64, folded: &mut [u8]) {
+    #[inline(always)]
+    fn all<const W: usize>(words: &[[u8; W]], center: u64, folded: &mut [[u8; W]]) {
+        for (folded, &now) in folded.iter_mut().zip(words) {
+            *folded = word(zigzag::<W>(value(now).wrapping_sub(center)));
+        }
+    }
+    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks().0, center, folded.as_chunks_mut().0)))
+}
+
+/// Undoes [`fold`] in place.
+pub(crate) fn unfold(level: Level, width: usize, words: &mut [u8], center: u64) {
+    #[inline(always)]
+    fn all<const W: usize>(words: &mut [[u8; W]], center: u64) {
+        for now in words {
+            let folded = value(*now);
+            *now = word((folded >> 1 ^ (folded & 1).wrapping_neg()).wrapping_add(center));
+        }
+    }
+    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks_mut().0, center)))
+}
