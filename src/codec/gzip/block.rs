@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::histogram::ByteSample;
 use super::huffman::{Code, Symbol};
 use super::runs::{MATCH_LENGTHS, Runs};
 use crate::kernel::Level;
@@ -12,10 +13,6 @@ const SYMBOLS: usize = 286;
 const END: usize = 256;
 const DISTANCE_SYMBOLS: usize = 30;
 
-/// A block's bytes are sampled in this many stretches of this length.
-const STRETCHES: usize = 64;
-const STRETCH: usize = 192;
-
 /// One way to code a block.
 pub(super) struct Plan<'a> {
     block: &'a [u8],
@@ -24,36 +21,33 @@ pub(super) struct Plan<'a> {
     distances: Code<DISTANCE_SYMBOLS>,
     /// The bits that the block is expected to take, without its header.
     bits: u64,
+    drift: f32,
 }
 
 impl<'a> Plan<'a> {
     /// The shorter of the two ways.
     pub(super) fn best(level: Level, block: &'a [u8], element_size: usize, runs: &'a mut Runs) -> Self {
-        let literals = Self::literals(block);
-        match runs.find(level, block, element_size) {
-            true => std::cmp::min_by_key(literals, Self::with_runs(block, runs), |plan| plan.bits),
-            false => literals,
+        let sample = ByteSample::of(block);
+        let literals = Self::literals(block, &sample);
+        if !runs.find(level, block, element_size) {
+            return literals;
         }
+        // Runs are a sign of smooth data, whose common bytes change as it goes.
+        Self { drift: sample.drift(), ..std::cmp::min_by_key(literals, Self::with_runs(block, runs), |plan| plan.bits) }
     }
 
-    /// Literals alone. A long block's code comes from a sample, and has room for the bytes that it missed.
-    fn literals(block: &'a [u8]) -> Self {
-        let gap = (block.len() / STRETCHES).next_multiple_of(16).max(STRETCH);
+    /// Whether the halves of the block are so unlike that each is better off with a code of its own.
+    pub(super) fn should_split(&self) -> bool {
+        /// A header then takes about 1% of each half.
+        const LEAST_BITS: u64 = 8 * (12 << 10);
+        /// In bits a byte.
+        const LEAST_DRIFT: f32 = 0.015;
+        self.bits > LEAST_BITS && self.drift > LEAST_DRIFT
+    }
+
+    fn literals(block: &'a [u8], sample: &ByteSample) -> Self {
         let mut counts = [0; SYMBOLS];
-        let mut tables = [[0u16; 256]; 4];
-        // Each stretch starts later in its share than the last, so that they do not all see the same columns.
-        for (index, share) in block.chunks(gap).enumerate() {
-            let start = (index * STRETCH) % (share.len().saturating_sub(STRETCH) + 1);
-            let (fours, rest) = share[start..share.len().min(start + STRETCH)].as_chunks::<4>();
-            for four in fours {
-                tables.iter_mut().zip(four).for_each(|(table, &byte)| table[usize::from(byte)] += 1);
-            }
-            rest.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
-        }
-        for (byte, count) in counts[..END].iter_mut().enumerate() {
-            *count += tables.iter().map(|table| u32::from(table[byte])).sum::<u32>();
-            *count = (4 * *count).max((gap > STRETCH).into());
-        }
+        counts[..END].copy_from_slice(&sample.weights());
         let seen: u32 = counts.iter().sum();
         let plan = Self::new(block, None, counts);
         Self { bits: plan.bits * block.len() as u64 / u64::from(seen.max(1)), ..plan }
@@ -80,7 +74,7 @@ impl<'a> Plan<'a> {
         let code = Code::new(&counts, MAX_CODE_BITS);
         let mut distances = [0; DISTANCE_SYMBOLS];
         distances[runs.map_or(0, |runs| distance_symbol(runs.distance()).index)] = 1;
-        Self { block, runs, bits: code.cost(&counts), code, distances: Code::new(&distances, 1) }
+        Self { block, runs, bits: code.cost(&counts), drift: 0.0, code, distances: Code::new(&distances, 1) }
     }
 
     /// About how many bits each byte of `range` takes. A match's bits fall to its first byte.

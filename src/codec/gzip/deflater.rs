@@ -57,12 +57,14 @@ impl Deflater {
             return Ok(store(block, out));
         }
         let plan = Plan::best(self.level, block, self.element_size, &mut self.runs);
-        let mut written = plan.write(self.level, &mut out[..block.len()]);
         let worth_a_search = match self.effort {
             ..=NO_SEARCH => false,
             _ if block.len() < SHORT_BLOCK || !SAMPLED.contains(&self.effort) => true,
             _ => self.sampler.gain(bytes, start, self.element_size, &plan) > WORTH_A_SEARCH,
         };
+        let room = &mut out[..block.len()];
+        let mut written =
+            if plan.should_split() { self.write_halves(block, room) } else { plan.write(self.level, room) };
         if worth_a_search {
             self.searched.resize(written.unwrap_or(block.len()), 0);
             if let Some(len) = search(self.effort, history, block, &mut self.searched)? {
@@ -71,6 +73,18 @@ impl Deflater {
             }
         }
         Ok(written.unwrap_or_else(|| store(block, out)))
+    }
+
+    /// Gives each half of `block` a code of its own, or splits it again. `None` if there is no room.
+    fn write_halves(&mut self, block: &[u8], out: &mut [u8]) -> Option<usize> {
+        let (first, second) = block.split_at((block.len() / 2).next_multiple_of(self.element_size));
+        [first, second].into_iter().try_fold(0, |written, half| {
+            let (plan, room) = (Plan::best(self.level, half, self.element_size, &mut self.runs), &mut out[written..]);
+            Some(
+                written
+                    + if plan.should_split() { self.write_halves(half, room) } else { plan.write(self.level, room) }?,
+            )
+        })
     }
 }
 

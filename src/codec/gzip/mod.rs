@@ -4,6 +4,7 @@ mod block;
 mod decode;
 mod deflater;
 mod encode;
+mod histogram;
 mod huffman;
 mod runs;
 mod sample;
