@@ -12,3 +12,35 @@ pub const MAX_THREADS: usize = 1024;
 
 /// The most bytes in a codec's name.
 pub const MAX_CODEC_NAME_BYTES: usize = 64;
+
+/// The most bytes in the name of a tensor, or in the path of an archive's member.
+pub const MAX_NAME_BYTES: usize = 65_535;
+
+/// The most bytes in the text metadata of one member of an archive, or in a safetensors header.
+pub const MAX_TEXT_BYTES: usize = 100_000_000;
+
+/// The most bytes in one of an archive's tables: a tensor's description, metadata or a page of the index.
+/// An index has as many pages as it needs.
+pub const MAX_TABLE_BYTES: usize = 1 << 30;
+
+/// The most segments of one tensor in an archive. With segments of the default size that is over 32 TiB.
+pub const MAX_SEGMENTS: usize = 1 << 26;
+
+/// The most bytes in the header of a `.npy` file.
+pub const MAX_NPY_HEADER_BYTES: usize = 1 << 20;
+
+/// The deepest nesting of brackets in the header of a `.npy` file.
+pub const MAX_NPY_NESTING: usize = 12;
+
+/// The most bytes of a source file that one record of an archive holds outside the tensors.
+pub const MAX_BYTES_RECORD_BYTES: usize = 1 << 20;
+
+/// The most bytes in a SameDiff graph file, which is the most that a FlatBuffer can hold.
+pub const MAX_GRAPH_BYTES: usize = i32::MAX as usize;
+
+/// A FlatBuffer can refer to one of its parts many times. A loaded graph may take this many times the size of its
+/// file, plus [`GRAPH_ALLOWANCE_BYTES`].
+pub const MAX_GRAPH_EXPANSION: usize = 32;
+
+/// What a loaded graph may take however small its file is.
+pub const GRAPH_ALLOWANCE_BYTES: usize = 64 << 20;

@@ -121,7 +121,7 @@ impl Array {
     }
 
     /// Returns the element width.
-    fn check_target(&self) -> Result<usize> {
+    pub(crate) fn check_target(&self) -> Result<usize> {
         let repeats = self.shape().iter().zip(self.strides()).any(|(&size, &stride)| size > 1 && stride == 0);
         ensure!(
             !repeats || self.is_empty(),

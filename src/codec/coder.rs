@@ -106,7 +106,20 @@ impl Coder {
     /// A `dst` shorter than the [`bound`](Self::bound) is refused before anything is written. After any
     /// other failure, and past the payload, `dst` is unspecified.
     pub fn encode(&self, dtype: DType, shape: &[usize], src: &[u8], dst: &mut [u8]) -> Result<usize> {
+        self.encode_run(0, dtype, shape, src, dst)
+    }
+
+    /// [`encode`](Self::encode) for elements that follow `first` others of their tensor.
+    pub(crate) fn encode_run(
+        &self,
+        first: usize,
+        dtype: DType,
+        shape: &[usize],
+        src: &[u8],
+        dst: &mut [u8],
+    ) -> Result<usize> {
         self.run(dtype, shape, &self.options, |job| {
+            let job = &job.after(first);
             let (have, need) = (src.len(), job.byte_len());
             ensure!(
                 have == need,

@@ -12,6 +12,8 @@ pub struct Job<'a> {
     width: usize,
     shape: &'a [usize],
     count: usize,
+    /// If the job is a run of a larger tensor, the elements before it. Errors count positions from there.
+    pub(super) first: usize,
     options: &'a [(String, String)],
     runtime: &'a Runtime,
 }
@@ -25,7 +27,7 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         let width = dtype.width()?;
         let count = shape::byte_count(shape, width)? / width;
-        Ok(Self { dtype, width, shape, count, options, runtime })
+        Ok(Self { dtype, width, shape, count, first: 0, options, runtime })
     }
 
     /// The element type, which has a fixed width.
@@ -56,6 +58,10 @@ impl<'a> Job<'a> {
     /// The value that an option was set to. A decoder is given none.
     pub fn option(&self, key: &str) -> Option<&'a str> {
         self.options.iter().find(|(set, _)| set == key).map(|(_, value)| value.as_str())
+    }
+
+    pub(super) fn after(self, first: usize) -> Self {
+        Self { first, ..self }
     }
 
     pub(crate) fn runtime(&self) -> &'a Runtime {

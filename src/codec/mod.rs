@@ -11,7 +11,7 @@ mod job;
 mod noop;
 mod quant;
 pub(crate) mod record;
-pub mod threshold;
+pub(crate) mod threshold;
 
 use std::sync::Arc;
 

@@ -1,6 +1,7 @@
 //! Settings, the codec registry and the default codec.
 
 mod compressor;
+pub mod gradient;
 mod registry;
 
 use std::fmt;

@@ -1,0 +1,84 @@
+//! Telling a file's format from its content, and naming the near misses.
+
+use super::handler::{FLAT, Format};
+use super::io::Source;
+use super::{ndp, zip};
+use crate::error::{Error, Result, ensure, error};
+
+const HEAD: usize = 64;
+
+/// Files that people take for tensor files, by their first bytes.
+const NEAR_MISSES: &[(&[u8], &str)] = &[
+    (
+        b"version https://git-lfs",
+        "this is a Git LFS pointer, not the file that it stands for; fetch that with `git lfs pull`",
+    ),
+    (b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19", PYTORCH),
+    (b"SDNB", "this is a SameDiff SDNB container, which ndpress cannot read; save the graph with asFlatFile"),
+    (b"GGUF", "this is a GGUF file, which ndpress cannot read"),
+    (b"\x89HDF", "this is an HDF5 file, which ndpress cannot read"),
+    (b"\x1f\x8b\x08", "this is a gzip file; unpack it first"),
+    (b"\x28\xb5\x2f\xfd", "this is a zstd file; unpack it first"),
+    (b"<!DOCTYPE", WEB_PAGE),
+    (b"<!doctype", WEB_PAGE),
+    (b"<html", WEB_PAGE),
+];
+const PYTORCH: &str = "this is a PyTorch pickle, which only running its code can read; save it as safetensors";
+const WEB_PAGE: &str = "this is a web page; a download may have saved an error page in place of the file";
+
+/// Returns the format, and the source again: spooled, if it is a pipe and the format needs that.
+pub(super) fn detect(source: Source, given: Option<Format>) -> Result<(Format, Source)> {
+    match given {
+        Some(Format::Flat(handler)) if !handler.one_pass => return Ok((Format::Flat(handler), source.spooled()?)),
+        Some(format) => return Ok((format, source)),
+        None => {}
+    }
+    let head = source.head(HEAD)?;
+    ensure!(!head.is_empty(), Corrupt, "the file is empty");
+    if ndp::sniff(&head) {
+        return Ok((Format::Archive, source));
+    }
+    let mut source = source;
+    for handler in FLAT.iter().filter(|handler| (handler.sniff)(&head)) {
+        if !handler.one_pass {
+            source = source.spooled()?;
+        }
+        if (handler.confirm)(&source) {
+            return Ok((Format::Flat(handler), source));
+        }
+    }
+    Err(near_miss(&head, &source))
+}
+
+pub(super) fn is_lfs_pointer(source: &Source) -> bool {
+    source.head(HEAD).is_ok_and(|head| head.starts_with(NEAR_MISSES[0].0))
+}
+
+fn near_miss(head: &[u8], source: &Source) -> Error {
+    if let Some((_, message)) = NEAR_MISSES.iter().find(|(magic, _)| head.starts_with(magic)) {
+        return error!(Unsupported, "{message}");
+    }
+    if zip::sniff(head) {
+        return match zip::list(source) {
+            Err(error) => error,
+            Ok(listing) if listing.has(|name| name.ends_with("data.pkl")) => error!(Unsupported, "{PYTORCH}"),
+            Ok(listing) if listing.parts.iter().any(|part| part.source.head(4).is_ok_and(|head| head == b"SDNB")) => {
+                error!(
+                    Unsupported,
+                    "this is a SameDiff SDZ container, which ndpress cannot read; save the graph with asFlatFile"
+                )
+            }
+            Ok(_) => error!(Unsupported, "this zip file is neither a .npz file nor a DL4J model"),
+        };
+    }
+    if let [0x80, 2..=5, ..] = head {
+        return error!(
+            Unsupported,
+            "this is a Python pickle, such as a PyTorch checkpoint, which only running its code can read; save it as safetensors"
+        );
+    }
+    error!(
+        Unsupported,
+        "this is no tensor file that ndpress recognizes; BinarySerde, and plain bytes, must be asked for by name"
+    )
+}

@@ -1,0 +1,73 @@
+//! NumPy's `.npz`: a zip file of `.npy` files.
+
+use super::flat::Contents;
+use super::handler::Handler;
+use super::io::Source;
+use super::zip::{self, Entry, ZipSink};
+use super::{TensorInfo, npy};
+use crate::context::Context;
+use crate::error::{Result, ensure};
+use crate::format::io::Sink;
+
+pub(super) const HANDLER: Handler = Handler {
+    name: "npz",
+    extensions: &["npz"],
+    sniff: zip::sniff,
+    confirm: |source| zip::list(source).is_ok_and(|zip| zip.parts.is_empty() || zip.has(|name| name.ends_with(SUFFIX))),
+    one_pass: false,
+    scan,
+    encoder: Some(|sink, options| Ok(npy::encoder(Npz { zip: ZipSink::new(sink, &[])?, deflated: options.deflate }))),
+};
+
+const SUFFIX: &str = ".npy";
+
+fn scan(source: &Source, context: &Context) -> Result<Contents> {
+    let mut contents = zip::list(source)?;
+    for part in &mut contents.parts {
+        match part.name().strip_suffix(SUFFIX).filter(|_| !part.name().starts_with("__MACOSX/")) {
+            Some(name) => {
+                let located = npy::locate(name, &part.source, 0, context);
+                part.tensors.push(located.map_err(|error| error.within(format_args!("tensor {name:?}")))?.0);
+            }
+            None => contents.extras.push(format!("the zip entry {:?}", part.name())),
+        }
+    }
+    Ok(contents)
+}
+
+struct Npz {
+    zip: ZipSink,
+    deflated: bool,
+}
+
+impl npy::Container for Npz {
+    const IS_SINGLE: bool = false;
+
+    fn check(tensor: &TensorInfo) -> Result<()> {
+        // The name becomes a path for whoever unzips the file, and Python cuts it at a NUL.
+        let name = &tensor.name;
+        let escapes = name.starts_with(['/', '\\']) || name.split(['/', '\\']).rev().skip(1).any(|part| part == "..");
+        let drive = name.as_bytes().get(1..3).is_some_and(|rest| rest == b":/" || rest == b":\\");
+        ensure!(!escapes && !drive && !name.contains('\0'), Unsupported, "the name is not safe as a zip entry's");
+        ensure!(name.len() + SUFFIX.len() <= usize::from(u16::MAX), Limit, "the name is too long for a zip entry");
+        Ok(())
+    }
+
+    fn start(&mut self, name: &str, size: u64) -> Result<()> {
+        self.zip.start(&Entry {
+            name: format!("{name}{SUFFIX}"),
+            size,
+            deflated: self.deflated,
+            modified: (0, 0),
+            mode: 0,
+        })
+    }
+
+    fn put(&mut self, bytes: &[u8]) -> Result<()> {
+        self.zip.put(bytes)
+    }
+
+    fn finish(self) -> Result<Sink> {
+        self.zip.finish()
+    }
+}
