@@ -104,7 +104,7 @@ fn the_stored_type_is_converted_to_the_one_asked_for() {
     let long: Vec<f32> = (0..100_000).map(|index| index as f32).collect();
     let widened: Vec<f64> = long.iter().copied().map(f64::from).collect();
     let payload = encode(&gzip(), DType::Float32, bytemuck::cast_slice(&long));
-    assert!(decode(DType::Float64, long.len(), &payload).unwrap() == bytemuck::cast_slice(&widened));
+    assert!(decode(DType::Float64, long.len(), &payload).unwrap() == bytemuck::cast_slice::<_, u8>(&widened));
 }
 
 #[test]

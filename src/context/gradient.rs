@@ -77,9 +77,7 @@ fn encode(
 
 /// Lets `change` work on the elements, side by side in the array's own order, while the buffer is locked.
 fn change_dense<T>(runtime: &Runtime, array: &Array, change: impl FnOnce(&mut [u8]) -> Result<T>) -> Result<T> {
-    let repeats = array.shape().iter().zip(array.strides()).any(|(&size, &stride)| size > 1 && stride == 0);
-    ensure!(!repeats || array.is_empty(), InvalidState, "the array repeats elements, so it cannot be written");
-    let width = array.dtype().width()?;
+    let width = array.check_target()?;
     let layout = array.layout().permute(&array.order().axes(array.rank()))?;
     let mut locked = array.buffer().write()?;
     let bytes = locked.get()?;
