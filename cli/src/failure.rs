@@ -1,0 +1,65 @@
+//! Why the command stops, and its exit status.
+
+use std::fmt::Display;
+use std::io;
+use std::process::ExitCode;
+
+use crate::console;
+
+pub struct Failure {
+    status: u8,
+    /// `None` if there is nothing more to say.
+    message: Option<String>,
+}
+
+impl Failure {
+    /// Bad data or I/O that has already been reported.
+    pub const REPORTED: Self = Self { status: 1, message: None };
+
+    /// Bad data or I/O.
+    pub fn data(message: impl Display) -> Self {
+        Self { status: 1, message: Some(message.to_string()) }
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self { status: 2, message: Some(message.to_string()) }
+    }
+
+    /// Puts `place: ` before the message, unless it is there already.
+    pub fn within(self, place: &str) -> Self {
+        let prefixed = |message: String| {
+            if message.starts_with(&format!("{place}: ")) { message } else { format!("{place}: {message}") }
+        };
+        Self { message: self.message.map(prefixed), ..self }
+    }
+
+    pub fn report(self) -> ExitCode {
+        self.message.iter().for_each(|message| console::complain(message));
+        ExitCode::from(self.status)
+    }
+}
+
+/// Runs `work` on each item, also after one has failed, and fails with the highest status.
+pub fn for_each<T>(items: &[T], mut work: impl FnMut(&T) -> Result<(), Failure>) -> Result<(), Failure> {
+    let mut status = 0;
+    for failure in items.iter().filter_map(|item| work(item).err()) {
+        status = status.max(failure.status);
+        failure.report();
+    }
+    if status == 0 { Ok(()) } else { Err(Failure { status, message: None }) }
+}
+
+impl From<ndpress::Error> for Failure {
+    fn from(error: ndpress::Error) -> Self {
+        match error.io_kind() {
+            Some(io::ErrorKind::AlreadyExists) => Self::data(format!("{error}; --force replaces it")),
+            _ => Self::data(error),
+        }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        ndpress::Error::from(error).into()
+    }
+}
