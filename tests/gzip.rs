@@ -232,7 +232,7 @@ fn each_kind_of_data_gets_a_block_that_suits_it() {
 
 #[test]
 fn a_long_record_is_searched_if_it_gains_as_a_whole() {
-    let (dense, repeated) = (weights(4 << 20), weights(1000).repeat(500));
+    let (dense, repeated) = (weights(2 << 20), weights(1000).repeat(500));
     let len = |level, bytes: &[u8]| encode(&gzip().with("level", level).unwrap(), DType::Float32, bytes).len();
     let with_few = [&dense[..], &repeated[..128 << 10]].concat();
     assert_eq!(len("6", &with_few), len("1", &with_few));

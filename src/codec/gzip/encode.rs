@@ -89,15 +89,19 @@ impl Blocks<'_> {
         start.min(history)
     }
 
-    /// Whether a survey of a long record finds that searching would save under 1% of it. Searching the few
+    /// Whether a survey of a long record finds that searching would save next to nothing. Searching the few
     /// blocks that do repeat, as a model's unused embeddings do, could take longer than all the rest.
     fn hardly_repeat(&self) -> bool {
-        let surveyed = (self.len() / 8).min(64);
+        /// In blocks. A shorter record is coded before a survey would pay.
+        const LONG: usize = 64;
+        /// The survey sees few blocks, so this leaves room for chance above the 1% that is worth giving up.
+        const LEAST_GAIN: f32 = 0.02;
+        let surveyed = (self.len() / 8).clamp(16, 64);
         let (mut deflater, mut swapped) = (self.deflater(NO_SEARCH), Vec::new());
         let gain = |share| {
             self.load((2 * share + 1) * self.len() / (2 * surveyed), 0, &mut swapped);
             deflater.gain(&swapped)
         };
-        surveyed >= 16 && (0..surveyed).map(gain).sum::<f32>() < 0.01 * surveyed as f32
+        self.len() >= LONG && (0..surveyed).map(gain).sum::<f32>() < LEAST_GAIN * surveyed as f32
     }
 }
