@@ -63,7 +63,7 @@ impl Codec for Quant {
             || (),
             |(), (run, (src, dst))| {
                 quant::encode(level, self.0, search, format, src, dst).map_err(|(index, value)| {
-                    let position = run * ENCODE_JOB * BLOCK + index;
+                    let position = job.first + run * ENCODE_JOB * BLOCK + index;
                     error!(
                         InvalidArgument,
                         "element {position} is {value}, but a block holds only finite values; EXACT and BOUNDED keep it"
