@@ -193,6 +193,7 @@ fn unusual_modes_flags_and_hints_are_written_back() {
         ("a", heap_and_direct.concat()),
         ("c", floats(NEWEST, &[2, 1, 5, 1, 1, 8192 + (1 << 25), 0, 99], &VALUES)),
         ("c", floats(NEWEST, &[0, 8200, 1, 99], &[])),
+        ("c", shape_record(NEWEST, &[0, 8200, 1, 99])),
     ];
     for (era, file) in &files {
         assert_eq!(&converted(&open("auto", file), "nd4j", era), file);
@@ -200,7 +201,10 @@ fn unusual_modes_flags_and_hints_are_written_back() {
         assert_eq!(&converted(&open("auto", &archive), "nd4j", era), file);
     }
     assert_eq!(converted(&open("auto", &files[1].1), "nd4j", "b"), floats("LONG_SHAPE", &ROW, &VALUES));
-    assert_eq!(read("nd4j", &files[2].1).shape(), [0]);
+    for (_, empty) in &files[2..] {
+        let reader = open("auto", &[&empty[..], &files[0].1].concat());
+        assert_eq!([0, 1].map(|index| reader.read(index).unwrap().shape().to_vec()), [vec![0], vec![1, 1]]);
+    }
 }
 
 #[test]

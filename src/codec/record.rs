@@ -177,7 +177,11 @@ impl BufferType {
 
     /// The type of the elements, which must have a fixed width.
     pub(crate) fn elements(self) -> Result<DType> {
-        ensure!(self.dtype != Some(DType::Utf8), Unsupported, "the type is UTF8, but ND4J streams no strings");
+        ensure!(
+            self.dtype != Some(DType::Utf8),
+            Unsupported,
+            "the type is UTF8, but no strings can be read from a stream"
+        );
         self.dtype.ok_or_else(|| error!(Corrupt, "the type is COMPRESSED where that of the elements is needed"))
     }
 }

@@ -94,8 +94,8 @@ fn locate(name: &str, source: &Source, start: u64, context: &Context) -> Result<
     Ok((Located { info, body: Body::Elements { offset, big_endian: false } }, end))
 }
 
-fn plain_header(preamble: &Preamble, dtype: DType) -> Result<Vec<u8>> {
-    Ok(start_message(preamble, BufferType::streamed(dtype, preamble.shape_mode.era())?))
+fn plain_header(preamble: &Preamble, tensor: &TensorInfo) -> Result<Vec<u8>> {
+    Ok(start_message(preamble, BufferType::streamed(tensor.dtype, preamble.shape_mode.era())?))
 }
 
 fn compressed_header(preamble: &Preamble, _: DType, descriptor: &Descriptor) -> Result<Vec<u8>> {

@@ -16,7 +16,7 @@ use crate::kernel::swap::swap_bytes;
 pub(super) struct Wire {
     pub big_endian: bool,
     /// The bytes before the elements.
-    pub plain: fn(&Preamble, DType) -> Result<Vec<u8>>,
+    pub plain: fn(&Preamble, &TensorInfo) -> Result<Vec<u8>>,
     /// The bytes before a payload.
     pub compressed: fn(&Preamble, DType, &Descriptor) -> Result<Vec<u8>>,
 }
@@ -123,7 +123,7 @@ impl<C: Container> Encoder for Arrays<C> {
 
     fn begin(&mut self, tensor: &TensorInfo) -> Result<()> {
         self.width = tensor.word_len();
-        self.start(tensor, &(self.wire.plain)(&Preamble::for_tensor(tensor, self.era)?, tensor.dtype)?, tensor.byte_len)
+        self.start(tensor, &(self.wire.plain)(&Preamble::for_tensor(tensor, self.era)?, tensor)?, tensor.byte_len)
     }
 
     fn elements(&mut self, bytes: &[u8]) -> Result<()> {

@@ -64,6 +64,13 @@ pub(super) fn locate(name: &str, source: &Source, start: u64, context: &Context)
     let mut cursor = source.cursor(start)?;
     let (shape_mode, shape, layout) =
         read_shape_record(&mut cursor).map_err(|error| error.within("the shape record"))?;
+    if let Some(dtype) = type_without_data(&shape, &cursor)? {
+        let preamble = Preamble { shape_mode, data_mode: shape_mode, shape };
+        let mut info = preamble.annotate(TensorInfo::laid_out(name, dtype, &layout)?);
+        info.notes.push(no_data_note());
+        let end = cursor.position();
+        return Ok((Located { info, body: Body::Elements { offset: end, big_endian: true } }, end));
+    }
     let data = Header::read(&mut cursor).map_err(|error| error.within("the data record"))?;
     let preamble = Preamble { shape_mode, data_mode: data.mode, shape };
     if data.buffer_type == BufferType::COMPRESSED {
@@ -114,6 +121,23 @@ fn read_shape_record(cursor: &mut Cursor) -> Result<(Mode, ShapeInfo, Layout)> {
     Ok((mode, shape, layout))
 }
 
+/// For its empty array of rank 0, ND4J 1.0.0-M2.1 writes the shape record alone. Returns such an array's type.
+fn type_without_data(shape: &ShapeInfo, cursor: &Cursor) -> Result<Option<DType>> {
+    let Some(buffer_type) = shape.buffer_type().filter(|_| is_bare_empty(shape)) else { return Ok(None) };
+    let next = peek(cursor.source(), cursor.position(), Header::MAX_LEN)?;
+    // The next array's shape record cannot have length 0.
+    let has_data = Header::read(&mut &next[..]).is_ok_and(|header| header.length == 0);
+    (!has_data).then(|| buffer_type.elements()).transpose()
+}
+
+fn is_bare_empty(shape: &ShapeInfo) -> bool {
+    shape.words()[0] == 0 && shape.layout().is_empty()
+}
+
+fn no_data_note() -> (String, String) {
+    ("nd4j.data_record".to_owned(), "none".to_owned())
+}
+
 /// Up to 1.0.0-beta a gradient message was written with its source's shape. Returns the message's own.
 fn message_layout(data: &Header, source_layout: &Layout, cursor: &mut Cursor) -> Result<Option<Layout>> {
     if data.buffer_type != BufferType::INT || data.mode.era() != Era::A || data.length < 4 {
@@ -157,9 +181,12 @@ fn read_descriptor(data: &Header, cursor: &mut Cursor) -> Result<Descriptor> {
     })
 }
 
-fn plain_header(preamble: &Preamble, dtype: DType) -> Result<Vec<u8>> {
+fn plain_header(preamble: &Preamble, tensor: &TensorInfo) -> Result<Vec<u8>> {
+    if is_bare_empty(&preamble.shape) && tensor.notes.contains(&no_data_note()) {
+        return shape_record(preamble);
+    }
     let length = preamble.shape.layout().len() as u64;
-    start_records(preamble, length, BufferType::streamed(dtype, preamble.shape_mode.era())?)
+    start_records(preamble, length, BufferType::streamed(tensor.dtype, preamble.shape_mode.era())?)
 }
 
 fn compressed_header(preamble: &Preamble, dtype: DType, descriptor: &Descriptor) -> Result<Vec<u8>> {
@@ -182,10 +209,15 @@ fn compressed_header(preamble: &Preamble, dtype: DType, descriptor: &Descriptor)
 
 /// The shape record, and the data record's header.
 fn start_records(preamble: &Preamble, length: u64, buffer_type: BufferType) -> Result<Vec<u8>> {
+    let mut bytes = shape_record(preamble)?;
+    Header { mode: preamble.data_mode, length, buffer_type }.write(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn shape_record(preamble: &Preamble) -> Result<Vec<u8>> {
     let (words, mut bytes) = (preamble.shape.words(), Vec::new());
     let (word_type, width) = notes::word_type(preamble.shape_mode.era());
     Header { mode: preamble.shape_mode, length: words.len() as u64, buffer_type: word_type }.write(&mut bytes)?;
     words.iter().for_each(|word| bytes.extend(&word.to_be_bytes()[size_of::<i64>() - width..]));
-    Header { mode: preamble.data_mode, length, buffer_type }.write(&mut bytes)?;
     Ok(bytes)
 }
