@@ -36,6 +36,10 @@
 // As the length of a name or text: it ends at its first NUL.
 #define NDPRESS_NUL_TERMINATED SIZE_MAX
 
+// Defined by dlpack.h, which you may include before or after this header.
+struct DLManagedTensor;
+struct DLManagedTensorVersioned;
+
 // The version of this header. A later library of the same SONAME runs every program built with it.
 #define NDPRESS_VERSION_MAJOR 0
 
@@ -48,6 +52,9 @@
 
 // The most dimensions of an array.
 #define NDPRESS_MAX_RANK 32
+
+// As the `boundary` of `ndpress_gradient_encode_threshold`: every element may take a step.
+#define NDPRESS_NO_BOUNDARY -1
 
 // An n-dimensional array: a shape, strides, an offset and an order over a buffer. Those four never change. Views
 // share the buffer, and see each other's writes. Every call on an array, `_free` aside, is safe from several
@@ -71,6 +78,10 @@ typedef struct ndpress_context ndpress_context;
 
 // A failure: its status, and a message that names the cause. It never changes.
 typedef struct ndpress_error ndpress_error;
+
+// What your codec is told about one call: the uncompressed data's type and shape, and the options. It is valid
+// until the callback returns.
+typedef struct ndpress_job ndpress_job;
 
 // The outcome of a call: `NDPRESS_OK`, or one of `NDPRESS_ERR_*`. A later release may add more.
 typedef int32_t ndpress_status;
@@ -97,6 +108,115 @@ typedef int32_t ndpress_access;
 // Tells you that ndpress is done with what you lent it. It runs once, on the thread that frees the last handle
 // that needs the loan, and never if the call that took it failed. It may be NULL.
 typedef void (*ndpress_release_fn)(void *user);
+
+// An element-wise operation: one of `NDPRESS_OP_*`. Integers wrap around.
+typedef int32_t ndpress_op;
+
+// How far a result is from its original, from `ndpress_array_loss`.
+typedef struct {
+    size_t struct_size;
+    // The largest absolute error, over the elements that are finite in both.
+    double max_abs_error;
+    // The root mean square of that error over that of the original: 0 is exact, and 1 is as bad as zeros.
+    double relative_rmse;
+    // The number of finite values that were clamped or became infinite.
+    int64_t clamped;
+} ndpress_loss;
+
+// How the 1-D tensors along one dimension lie in the buffer, from `ndpress_plan_tensor_stats`. Strides may be
+// negative, so "none" is told by a flag, not by ND4J's -1.
+typedef struct {
+    size_t struct_size;
+    // Where tensor 0 starts.
+    int64_t first_offset;
+    // The number of tensors, and of elements in each.
+    int64_t tensor_count;
+    int64_t tensor_length;
+    // From the start of one tensor to the start of the next, if `has_separation`.
+    int64_t separation;
+    // From one element of a tensor to the next, if `has_element_wise_stride`.
+    int64_t element_wise_stride;
+    // False if there are fewer than two tensors, or they are not evenly spaced. `ndpress_array_tensor_along` gives
+    // each start.
+    bool has_separation;
+    // False if the array is empty.
+    bool has_element_wise_stride;
+} ndpress_tensor_stats;
+
+// Describes a compressed buffer: ND4J's `CompressionDescriptor`.
+typedef struct {
+    size_t struct_size;
+    // The codec's name in upper case, as a C string.
+    char codec[65];
+    // Whether that names a built-in codec rather than a registered one.
+    bool is_built_in;
+    bool is_lossless;
+    // The element type. ND4J's 40-byte form lacks it, and gives `NDPRESS_NO_DTYPE`.
+    ndpress_dtype dtype;
+    // The number of elements.
+    int64_t count;
+    // The bytes in one element before compression; 0 for strings.
+    size_t element_size;
+    // The bytes before compression, and in the payload.
+    size_t original_len;
+    size_t compressed_len;
+} ndpress_descriptor;
+
+// Tells whether your codec takes elements of a fixed-width type.
+typedef bool (*ndpress_accepts_fn)(void *user, ndpress_dtype dtype);
+
+// Checks the value of one of your codec's options as it is set. It need not keep it: each job brings the options.
+typedef ndpress_status (*ndpress_configure_fn)(void *user, const char *key, const char *value, ndpress_error **err);
+
+// Stores in `*bound` the most bytes that your codec writes for the job.
+typedef ndpress_status (*ndpress_bound_fn)(void *user, const ndpress_job *job, size_t *bound, ndpress_error **err);
+
+// Encodes `src`, which has exactly the job's elements, into `dst`, which has exactly the bound, and stores the
+// payload's length in `*written`. Either may have any alignment.
+typedef ndpress_status (*ndpress_encode_fn)(void *user,
+                                            const ndpress_job *job,
+                                            const void *src,
+                                            size_t src_len,
+                                            void *dst,
+                                            size_t dst_len,
+                                            size_t *written,
+                                            ndpress_error **err);
+
+// Decodes the payload `src` into `dst`, which has room for exactly the job's elements. The payload is untrusted.
+// It must decode from the type and the element count alone, and one that is cut short or too long is an error.
+typedef ndpress_status (*ndpress_decode_fn)(void *user,
+                                            const ndpress_job *job,
+                                            const void *src,
+                                            size_t src_len,
+                                            void *dst,
+                                            size_t dst_len,
+                                            ndpress_error **err);
+
+// Your own codec, for `ndpress_context_register`. Several threads may be in its callbacks at once. A callback fails
+// by returning a status, best through `ndpress_error_set`. It must not use the array that is being worked on.
+typedef struct {
+    size_t struct_size;
+    // 1 to 64 ASCII letters, digits, '_', '-' or '.'. Case does not matter.
+    const char *name;
+    // One line for listings, or NULL.
+    const char *summary;
+    bool is_lossless;
+    // Setting any other key is an error. An option's `help` may be NULL here.
+    const ndpress_option *options;
+    size_t option_count;
+    // If NULL, a lossless codec takes every type, and a lossy one float16, bfloat16, float32 and float64.
+    ndpress_accepts_fn accepts;
+    // If NULL, every value is accepted.
+    ndpress_configure_fn configure;
+    // These three are required.
+    ndpress_bound_fn bound;
+    ndpress_encode_fn encode;
+    ndpress_decode_fn decode;
+    // Runs when the context, and every handle that uses the codec, has been freed.
+    ndpress_release_fn release;
+    // The first argument of every callback.
+    void *user;
+} ndpress_codec_definition;
 
 // `ndpress_status`: success.
 #define NDPRESS_OK 0
@@ -197,6 +317,13 @@ typedef void (*ndpress_release_fn)(void *user);
 
 // Calls that set elements write the memory.
 #define NDPRESS_WRITABLE 1
+
+// `ndpress_op`: x + y, x - y and x * y.
+#define NDPRESS_OP_ADD 1
+
+#define NDPRESS_OP_SUBTRACT 2
+
+#define NDPRESS_OP_MULTIPLY 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -473,6 +600,190 @@ bool ndpress_array_is_compressed(const ndpress_array *array);
 // Gives a new handle of the array's buffer.
 ndpress_status ndpress_array_buffer(const ndpress_array *array, ndpress_buffer **out, ndpress_error **err);
 
+// ==== Views and copies ====
+//
+// Makes a view of `count` indices of one dimension: `start`, `start + step` and so on. `step` may be negative.
+ndpress_status ndpress_array_slice(const ndpress_array *array,
+                                   size_t dimension,
+                                   int64_t start,
+                                   int64_t count,
+                                   int64_t step,
+                                   ndpress_array **out,
+                                   ndpress_error **err);
+
+// Makes a view whose dimension `i` is the array's dimension `dimensions[i]`.
+ndpress_status ndpress_array_permute(const ndpress_array *array,
+                                     const int64_t *dimensions,
+                                     size_t rank,
+                                     ndpress_array **out,
+                                     ndpress_error **err);
+
+// Makes a view of the same elements, counted in the array's order, under another shape. They must be dense.
+ndpress_status ndpress_array_reshape(const ndpress_array *array,
+                                     const int64_t *shape,
+                                     size_t rank,
+                                     ndpress_array **out,
+                                     ndpress_error **err);
+
+// Makes a view that repeats the elements to fill `shape`, as NumPy does.
+ndpress_status ndpress_array_broadcast(const ndpress_array *array,
+                                       const int64_t *shape,
+                                       size_t rank,
+                                       ndpress_array **out,
+                                       ndpress_error **err);
+
+// Gives the number of tensors along the `rank` given dimensions, which count from the end if negative.
+ndpress_status ndpress_array_tensor_count(const ndpress_array *array,
+                                          const int64_t *dimensions,
+                                          size_t rank,
+                                          int64_t *count,
+                                          ndpress_error **err);
+
+// ND4J's `tensorAlongDimension`. Makes a view that keeps the `rank` given dimensions, ascending, and fixes the
+// others by counting `index` through them in row-major order.
+ndpress_status ndpress_array_tensor_along(const ndpress_array *array,
+                                          const int64_t *dimensions,
+                                          size_t rank,
+                                          int64_t index,
+                                          ndpress_array **out,
+                                          ndpress_error **err);
+
+// Makes a copy in `order` that shares no changes with the array. A compressed array's copy in its own order stays
+// compressed; any other copy is plain and dense.
+ndpress_status ndpress_array_duplicate(const ndpress_array *array,
+                                       ndpress_order order,
+                                       ndpress_array **out,
+                                       ndpress_error **err);
+
+// Makes a plain, dense copy with another element type.
+//
+// Floats round to nearest even. An integer type drops the fraction and clamps to its range, and NaN becomes 0. A
+// real type takes the real part of a complex value, and bool is true for anything but zero.
+ndpress_status ndpress_array_convert(const ndpress_array *array,
+                                     ndpress_dtype dtype,
+                                     ndpress_array **out,
+                                     ndpress_error **err);
+
+// ==== Elements ====
+//
+// All of these work on a compressed array too. Reading decodes it once, into a cache, and leaves it compressed.
+// Writing decompresses it in place.
+//
+// Copies the elements to the start of `dst`, in `order`. A `dst_len` below `ndpress_array_nbytes` is
+// `NDPRESS_ERR_TOO_SMALL`, and nothing is written.
+ndpress_status ndpress_array_copy_to(const ndpress_array *array,
+                                     ndpress_order order,
+                                     void *dst,
+                                     size_t dst_len,
+                                     ndpress_error **err);
+
+// Stores one element at `value`, which has the type `dtype`. It converts as `ndpress_array_convert` does.
+ndpress_status ndpress_array_get(const ndpress_array *array,
+                                 const int64_t *index,
+                                 size_t rank,
+                                 ndpress_dtype dtype,
+                                 void *value,
+                                 ndpress_error **err);
+
+// Sets one element from `value`, which has the type `dtype`. It converts as `ndpress_array_convert` does.
+ndpress_status ndpress_array_set(ndpress_array *array,
+                                 const int64_t *index,
+                                 size_t rank,
+                                 ndpress_dtype dtype,
+                                 const void *value,
+                                 ndpress_error **err);
+
+// Gives one string of an `NDPRESS_UTF8` array, as text.
+ndpress_status ndpress_array_get_string(const ndpress_array *array,
+                                        const int64_t *index,
+                                        size_t rank,
+                                        ndpress_bytes **out,
+                                        ndpress_error **err);
+
+// Gives the address of the element whose indices are all zero, without a copy; the strides lead to the others. It
+// is NULL for an empty array. A compressed array is first decompressed in place, and strings are refused.
+//
+// The address is valid until this handle is unpinned or freed, and meanwhile the buffer cannot be compressed in
+// place. Write through it only if the array is writable, and do not let its use race with a call.
+ndpress_status ndpress_array_pin(ndpress_array *array, void **data, ndpress_error **err);
+
+// Ends the effect of every `ndpress_array_pin` on this handle.
+void ndpress_array_unpin(ndpress_array *array);
+
+// ==== Arithmetic and comparison ====
+//
+// Arrays may be compressed, and may overlap. A source has the target's shape, or broadcasts to it, or is a vector
+// of the target vector's length.
+//
+// Sets every element of `target` from `source`. It converts as `ndpress_array_convert` does.
+ndpress_status ndpress_array_assign(ndpress_array *target, const ndpress_array *source, ndpress_error **err);
+
+// Sets every element of `target` from the one at `value`, which has the type `dtype`.
+ndpress_status ndpress_array_assign_scalar(ndpress_array *target,
+                                           ndpress_dtype dtype,
+                                           const void *value,
+                                           ndpress_error **err);
+
+// `target = x op y`. The three have one element type. To work in place, pass `target` as `x`.
+ndpress_status ndpress_array_apply(ndpress_array *target,
+                                   const ndpress_array *x,
+                                   ndpress_op op,
+                                   const ndpress_array *y,
+                                   ndpress_error **err);
+
+// `target = x op *value`, where `value` has the type `dtype`. It is first converted to the arrays' type, which must
+// hold it exactly if that is an integer type.
+ndpress_status ndpress_array_apply_scalar(ndpress_array *target,
+                                          const ndpress_array *x,
+                                          ndpress_op op,
+                                          ndpress_dtype dtype,
+                                          const void *value,
+                                          ndpress_error **err);
+
+// Tells whether the shapes are equal and no two elements differ by more than `tolerance`. Types and strides may
+// differ. NaN equals NaN, and strings must be the same.
+ndpress_status ndpress_array_equals(const ndpress_array *x,
+                                    const ndpress_array *y,
+                                    double tolerance,
+                                    bool *equal,
+                                    ndpress_error **err);
+
+// Says what a lossy codec did: compares two numeric arrays of one shape, and fills `loss`.
+ndpress_status ndpress_array_loss(const ndpress_array *original,
+                                  const ndpress_array *result,
+                                  ndpress_loss *loss,
+                                  ndpress_error **err);
+
+// ==== The layout planner ====
+//
+// ND4J's `canDoOpDirectly`: tells whether one flat loop serves an element-wise operation on these arrays.
+//
+// Unlike ND4J it also requires equal shapes (or vectors of equal length), an element-wise stride of 1 or more in
+// every array, and arrays that are either the same view or share no memory.
+ndpress_status ndpress_plan_can_do_op_directly(ndpress_array *const *arrays,
+                                               size_t count,
+                                               bool *direct,
+                                               ndpress_error **err);
+
+// ND4J's `chooseElementWiseTensorDimension`: gives the dimension along which to cut the work into runs.
+ndpress_status ndpress_plan_choose_dimension(ndpress_array *const *arrays,
+                                             size_t count,
+                                             size_t *dimension,
+                                             ndpress_error **err);
+
+// ND4J's `get1DTensorStats`: fills `stats`. A negative `dimension` counts from the end.
+ndpress_status ndpress_plan_tensor_stats(const ndpress_array *array,
+                                         int64_t dimension,
+                                         ndpress_tensor_stats *stats,
+                                         ndpress_error **err);
+
+// ND4J's `isVector`: rank 1, or rank 2 with a size of 1.
+bool ndpress_array_is_vector(const ndpress_array *array);
+
+// Whether one stride steps through all elements in the array's order. If so, it is stored in `*stride`, unless
+// that is NULL.
+bool ndpress_array_element_wise_stride(const ndpress_array *array, int64_t *stride);
+
 // ==== Buffers ====
 //
 // Most programs need only arrays. To read or write a buffer's elements, use `ndpress_array_from_buffer`.
@@ -511,6 +822,189 @@ bool ndpress_buffer_is_compressed(const ndpress_buffer *buffer);
 
 // Releases a buffer handle. Arrays over the buffer keep its elements alive.
 void ndpress_buffer_free(ndpress_buffer *buffer);
+
+// ==== Compressing arrays and buffers ====
+//
+// A compressed array keeps its type, shape and order, and knows how to decode itself. Compressing it again is
+// `NDPRESS_ERR_INVALID_STATE`. Lossless codecs also take strings.
+//
+// Makes a compressed copy, dense in the array's own order. Views are fine.
+ndpress_status ndpress_array_compress(const ndpress_array *array,
+                                      const ndpress_codec *codec,
+                                      ndpress_array **out,
+                                      ndpress_error **err);
+
+// Swaps the array's elements for their payload. A view, or a pinned array, is `NDPRESS_ERR_INVALID_STATE`.
+//
+// Views of the array stay attached, and read what the payload decodes to. Borrowed memory is released, not written.
+ndpress_status ndpress_array_compress_in_place(ndpress_array *array, const ndpress_codec *codec, ndpress_error **err);
+
+// Makes a plain array of type `dtype`, or of the original type for `NDPRESS_NO_DTYPE`. The array stays compressed.
+// If it is plain already, and has that type, the new handle shares its elements.
+ndpress_status ndpress_array_decompress(const ndpress_array *array,
+                                        ndpress_dtype dtype,
+                                        ndpress_array **out,
+                                        ndpress_error **err);
+
+// Makes the array plain, and every view of it. A plain one is left alone.
+ndpress_status ndpress_array_decompress_in_place(ndpress_array *array, ndpress_error **err);
+
+// ND4J's `autoDecompress`: decompresses `count` arrays in place. If one cannot be decoded, none changes.
+ndpress_status ndpress_array_auto_decompress(ndpress_array *const *arrays, size_t count, ndpress_error **err);
+
+// Makes a compressed copy of a buffer.
+ndpress_status ndpress_buffer_compress(const ndpress_buffer *buffer,
+                                       const ndpress_codec *codec,
+                                       ndpress_buffer **out,
+                                       ndpress_error **err);
+
+// As `ndpress_array_compress_in_place`, for every array over the buffer.
+ndpress_status ndpress_buffer_compress_in_place(ndpress_buffer *buffer,
+                                                const ndpress_codec *codec,
+                                                ndpress_error **err);
+
+// As `ndpress_array_decompress`; but a buffer that is plain is `NDPRESS_ERR_INVALID_STATE`, as in ND4J.
+ndpress_status ndpress_buffer_decompress(const ndpress_buffer *buffer,
+                                         ndpress_dtype dtype,
+                                         ndpress_buffer **out,
+                                         ndpress_error **err);
+
+// Makes the buffer plain, and every array over it. A plain one is left alone.
+ndpress_status ndpress_buffer_decompress_in_place(ndpress_buffer *buffer, ndpress_error **err);
+
+// Makes a compressed array straight from `src`, which holds exactly the elements, already in `order`.
+ndpress_status ndpress_compress_elements(const ndpress_codec *codec,
+                                         ndpress_dtype dtype,
+                                         const int64_t *shape,
+                                         size_t rank,
+                                         ndpress_order order,
+                                         const void *src,
+                                         size_t src_len,
+                                         ndpress_array **out,
+                                         ndpress_error **err);
+
+// Makes a compressed float32 array of shape [1, `count`] from floats, as ND4J does.
+ndpress_status ndpress_compress_floats(const ndpress_codec *codec,
+                                       const float *values,
+                                       size_t count,
+                                       ndpress_array **out,
+                                       ndpress_error **err);
+
+// Makes a compressed float64 array of shape [1, `count`] from doubles, as ND4J does.
+ndpress_status ndpress_compress_doubles(const ndpress_codec *codec,
+                                        const double *values,
+                                        size_t count,
+                                        ndpress_array **out,
+                                        ndpress_error **err);
+
+// ==== Descriptors and payloads ====
+//
+// Fills `descriptor`. A plain buffer is `NDPRESS_ERR_INVALID_STATE`. For an array, see `ndpress_array_buffer`.
+ndpress_status ndpress_buffer_descriptor(const ndpress_buffer *buffer,
+                                         ndpress_descriptor *descriptor,
+                                         ndpress_error **err);
+
+// Gives the codec's bytes, without a copy. A plain buffer is `NDPRESS_ERR_INVALID_STATE`.
+ndpress_status ndpress_buffer_payload(const ndpress_buffer *buffer, ndpress_bytes **out, ndpress_error **err);
+
+// Makes a compressed buffer from a descriptor and a copy of its payload, without decoding it.
+//
+// A descriptor without a type describes floats, as in ND4J. If the context lacks the codec, the buffer can still be
+// stored, and decoding it is `NDPRESS_ERR_NOT_FOUND`.
+ndpress_status ndpress_buffer_from_payload(const ndpress_context *context,
+                                           const ndpress_descriptor *descriptor,
+                                           const void *src,
+                                           size_t src_len,
+                                           ndpress_buffer **out,
+                                           ndpress_error **err);
+
+// Gives ND4J's form: 44 bytes, as from 1.0.0-beta4, or the earlier 40 if the `dtype` is `NDPRESS_NO_DTYPE`. It can
+// name NOOP, GZIP, FLOAT16, FLOAT8, INT8, UINT8 and INT16; any other codec becomes "CUSTOM".
+ndpress_status ndpress_descriptor_to_bytes(const ndpress_descriptor *descriptor,
+                                           ndpress_bytes **out,
+                                           ndpress_error **err);
+
+// Fills `descriptor` from either of ND4J's forms. The sizes are not checked against each other.
+ndpress_status ndpress_descriptor_from_bytes(const void *src,
+                                             size_t src_len,
+                                             ndpress_descriptor *descriptor,
+                                             ndpress_error **err);
+
+// ==== Your own codecs ====
+//
+// Adds a codec, which then works wherever a built-in one does. The definition and its text are copied.
+//
+// It may take a built-in codec's name and then hides it, but files record which was meant. Registering one name
+// twice is `NDPRESS_ERR_INVALID_STATE`.
+ndpress_status ndpress_context_register(ndpress_context *context,
+                                        const ndpress_codec_definition *definition,
+                                        ndpress_error **err);
+
+// The element type, which has a fixed width. Strings arrive as `NDPRESS_UINT8`.
+ndpress_dtype ndpress_job_dtype(const ndpress_job *job);
+
+// The number of elements.
+int64_t ndpress_job_count(const ndpress_job *job);
+
+// The number of dimensions.
+size_t ndpress_job_rank(const ndpress_job *job);
+
+// The shape. It may guide an encoder, but a decoder may be given any shape with the same count.
+const int64_t *ndpress_job_shape(const ndpress_job *job);
+
+// An option's value: as set, or else its default, or else NULL. A decoder is given only the defaults.
+const char *ndpress_job_option(const ndpress_job *job, const char *key);
+
+// ==== Gradient encodings ====
+//
+// Encoding CHANGES `source`: what the message holds is subtracted, and the residual stays for the next round. A
+// message is an ordinary int32 array, laid out as ND4J's, and counts the elements in their array's own order.
+//
+// Takes one step of `threshold` from each element of at least that magnitude, or from the first `boundary` of them.
+// Makes a message of 4 words and one for each step.
+ndpress_status ndpress_gradient_encode_threshold(const ndpress_context *context,
+                                                 ndpress_array *source,
+                                                 float threshold,
+                                                 int64_t boundary,
+                                                 ndpress_array **out,
+                                                 ndpress_error **err);
+
+// Takes the same steps, and half a step from the other elements of at most `-threshold / 2`. Makes a message of
+// `count / 16 + 5` words. Unless `marked` is NULL, it receives the number of elements that took a step.
+ndpress_status ndpress_gradient_encode_bitmap(const ndpress_context *context,
+                                              ndpress_array *source,
+                                              float threshold,
+                                              int64_t *marked,
+                                              ndpress_array **out,
+                                              ndpress_error **err);
+
+// ADDS the steps of either kind of message to `target`, which has as many elements as the source had.
+ndpress_status ndpress_gradient_add_message(const ndpress_context *context,
+                                            ndpress_array *target,
+                                            const ndpress_array *message,
+                                            ndpress_error **err);
+
+// ==== DLPack ====
+//
+// Makes an array over a DLPack 1.x tensor in host memory, without a copy. It is read-only if the tensor is.
+//
+// On success ndpress owns the tensor, and calls its deleter when `ndpress_buffer_borrow` would call `release`.
+// After a failure the tensor is still yours.
+ndpress_status ndpress_array_from_dlpack(struct DLManagedTensorVersioned *tensor,
+                                         ndpress_array **out,
+                                         ndpress_error **err);
+
+// The same for a tensor from before DLPack 1.0. That cannot say whether it may be written, so the array is
+// read-only.
+ndpress_status ndpress_array_from_dlpack_legacy(struct DLManagedTensor *tensor,
+                                                ndpress_array **out,
+                                                ndpress_error **err);
+
+// Makes a DLPack tensor that shares the array's elements, and is released through its own `deleter`. It keeps them
+// alive, and pinned as by `ndpress_array_pin`.
+ndpress_status ndpress_array_to_dlpack(ndpress_array *array,
+                                       struct DLManagedTensorVersioned **out,
+                                       ndpress_error **err);
 
 #ifdef __cplusplus
 }  // extern "C"

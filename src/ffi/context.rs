@@ -15,7 +15,7 @@ pub struct ndpress_context(Context);
 /// The context that a `context` argument means.
 pub(super) unsafe fn resolve<'a>(context: *const ndpress_context) -> &'a Context {
     // SAFETY: the caller passes on NULL or a live handle.
-    unsafe { context.as_ref() }.map_or_else(|| Context::global(), |context| &context.0)
+    unsafe { context.as_ref() }.map_or(Context::global(), |context| &context.0)
 }
 
 /// ==== Contexts ====

@@ -26,6 +26,24 @@ mod release;
 
 mod array;
 
+mod view;
+
+mod element;
+
+mod elementwise;
+
+mod planner;
+
 mod buffer;
+
+mod compress;
+
+mod descriptor;
+
+mod user_codec;
+
+mod gradient;
+
+mod dlpack;
 
 mod graph;

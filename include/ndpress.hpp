@@ -1,0 +1,13 @@
+// ndpress for C++17: move-only owners of the handles of ndpress.h, which throw ndpress::Error.
+// SPDX-License-Identifier: Apache-2.0
+//
+// Each member is the C function of the same name, and ndpress.h is the manual of both. `handle()` lends the C handle,
+// `release()` gives it away, and the explicit constructor takes one over.
+#ifndef NDPRESS_HPP
+#define NDPRESS_HPP
+
+#include "ndpress/array.hpp"
+#include "ndpress/codec.hpp"
+#include "ndpress/core.hpp"
+
+#endif
