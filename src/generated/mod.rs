@@ -6,8 +6,10 @@
 #[path = "archive_generated.rs"]
 pub(crate) mod archive;
 #[rustfmt::skip]
+#[allow(non_snake_case)]
 #[path = "samediff_generated.rs"]
 pub(crate) mod samediff;
 #[rustfmt::skip]
+#[allow(non_snake_case)]
 #[path = "samediff_2018_generated.rs"]
 pub(crate) mod samediff_2018;
