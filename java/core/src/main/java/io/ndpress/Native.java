@@ -1,0 +1,163 @@
+package io.ndpress;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.util.concurrent.CancellationException;
+
+/**
+ * The methods of the crate in java/jni, which binds them by name and signature when {@link Loader} loads it.
+ *
+ * <p>A {@code long} that stands for a new object goes to {@link Handle}, and a {@code byte[]} record to {@link Wire}.
+ */
+final class Native {
+    private Native() {}
+
+    /** Called by the library, with the name of Rust's error kind, and what a callback threw, if one did. */
+    static void raise(String kind, String message, Throwable thrown) throws Throwable {
+        boolean endedTheCall = kind.startsWith("Io") || kind.equals("Cancelled");
+        if (thrown instanceof Error || thrown != null && endedTheCall) {
+            throw thrown;
+        }
+        throw exception(kind, message).initCause(thrown);
+    }
+
+    private static Exception exception(String kind, String message) {
+        switch (kind) {
+            case "InvalidArgument":
+            case "TooSmall":
+                return new IllegalArgumentException(message);
+            case "InvalidState":
+                return new IllegalStateException(message);
+            case "Cancelled":
+                return new CancellationException(message);
+            case "NotFound":
+                return new NdpressException.NotFound(message);
+            case "Unsupported":
+                return new NdpressException.Unsupported(message);
+            case "Corrupt":
+                return new NdpressException.Corrupt(message);
+            case "Limit":
+                return new NdpressException.Limit(message);
+            case "OutOfMemory":
+                return new NdpressException.OutOfMemory(message);
+            case "Codec":
+                return new NdpressException.CodecFailure(message);
+            case "Io.NotFound":
+                return new NoSuchFileException(null, null, message);
+            case "Io.AlreadyExists":
+                return new FileAlreadyExistsException(null, null, message);
+            case "Io.PermissionDenied":
+                return new AccessDeniedException(null, null, message);
+            default:
+                return kind.startsWith("Io") ? new IOException(message) : new NdpressException(message);
+        }
+    }
+
+    static native String version();
+    static native void release(long id);
+    static native boolean isLive(long id);
+    static native long address(Object directBuffer);
+    static native long pin(Handle array);
+    static native ByteBuffer pinnedBuffer(Handle pin, long offset, long length);
+
+    static native long contextNew();
+    static native long contextShared();
+    static native void contextSet(Handle context, String key, String value);
+    static native String contextGet(Handle context, String key);
+    static native void contextRegister(Handle context, Object adapter, Wire.Out about);
+    static native long contextCodec(Handle context, String name);
+    static native byte[] contextCodecNames(Handle context);
+    static native byte[] encodeThreshold(Handle context, Handle source, float threshold, long boundary);
+    static native byte[] encodeBitmap(Handle context, Handle source, float threshold);
+    static native void addMessage(Handle context, Handle message, Handle target);
+
+    static native byte[] codecInfo(Handle codec);
+    static native long codecWith(Handle codec, String key, String value);
+    static native byte[] codecGet(Handle codec, String key);
+    static native long codecBound(Handle codec, int dtype, long[] shape);
+    static native long codecEncode(Handle codec, Memory src, Memory dst, int dtype, long[] shape);
+    static native long codecDecode(Handle codec, Memory src, Memory dst, int dtype, long[] shape);
+    static native byte[] codecCompress(Handle codec, Handle array);
+    static native void codecCompressInPlace(Handle codec, Handle array);
+    static native byte[] decompress(Handle array, int dtype);
+    static native void decompressInPlace(Wire.Out arrays);
+    static native byte[] descriptorOf(Handle array);
+    static native byte[] descriptorToBytes(Wire.Out descriptor, boolean withType);
+    static native byte[] descriptorFromBytes(Memory bytes);
+    static native byte[] descriptorCustomFrame(Wire.Out descriptor);
+    static native byte[] descriptorStripCustomFrame(Wire.Out descriptor, Memory payload);
+    static native byte[] payload(Handle array);
+    static native long payloadTo(Handle array, Memory dst);
+    static native byte[] fromPayload(Handle context, Wire.Out descriptor, Memory payload, char order, long[] shape);
+
+    static native byte[] arrayZeros(int dtype, char order, long[] shape);
+    static native byte[] arrayOver(Memory memory, int dtype, char order, long[] shape);
+    static native byte[] arrayOfStrings(Wire.Out values, long[] shape);
+    static native byte[] arrayToBytes(Handle context, Handle array, Handle codec);
+    static native byte[] arrayFromBytes(Handle context, Memory bytes);
+    static native boolean arrayIsCompressed(Handle array);
+    static native boolean arrayIsWritable(Handle array);
+    static native long arrayByteLength(Handle array);
+    static native byte[] arraySlice(Handle array, long dimension, long start, long count, long step);
+    static native byte[] arrayPermute(Handle array, long[] dimensions);
+    static native byte[] arrayReshape(Handle array, long[] shape);
+    static native byte[] arrayBroadcast(Handle array, long[] shape);
+    static native byte[] arrayStrided(Handle array, long[] shape, long[] strides, long offset, char order);
+    static native long arrayTensorCount(Handle array, long[] dimensions);
+    static native byte[] arrayTensorAlong(Handle array, long index, long[] dimensions);
+    static native byte[] arrayDuplicate(Handle array, char order);
+    static native byte[] arrayConvert(Handle array, int dtype);
+    static native long arrayCopyTo(Handle array, Memory dst, char order, int dtype);
+    static native byte[] arrayStrings(Handle array);
+    static native double arrayGetDouble(Handle array, long[] index);
+    static native long arrayGetLong(Handle array, long[] index);
+    static native String arrayGetString(Handle array, long[] index);
+    static native void arraySetDouble(Handle array, long[] index, double value);
+    static native void arraySetLong(Handle array, long[] index, long value);
+    static native void arrayAssign(Handle array, Wire.Out source);
+    static native byte[] arrayApply(Handle array, int op, Wire.Out other);
+    static native void arrayApplyInto(Handle array, int op, Wire.Out other, Handle target);
+    static native boolean arrayEqualsWithin(Handle array, Handle other, double tolerance);
+    static native byte[] lossBetween(Handle original, Handle result);
+    static native boolean planDirectly(Wire.Out arrays);
+    static native long planDimension(Wire.Out arrays);
+    static native byte[] planStride(Handle array);
+    static native byte[] planTensorStats(Handle array, long dimension);
+
+    static native byte[] formats();
+    static native long readerOfPath(Handle context, Wire.Out options, Object listener, String path);
+    static native long readerOfMemory(Handle context, Wire.Out options, Object listener, Memory bytes);
+    static native long readerOfSource(Handle context, Wire.Out options, Object listener, Object source, long length);
+    static native String readerFormat(Handle reader);
+    static native byte[] readerTensors(Handle reader);
+    static native byte[] readerMembers(Handle reader);
+    static native byte[] readerMetadata(Handle reader);
+    static native byte[] readerDamage(Handle reader);
+    static native byte[] readerWarnings(Handle reader);
+    static native byte[] readerFind(Handle reader, String name);
+    static native byte[] readerNext(Handle reader);
+    static native byte[] readerRead(Handle reader, String name, boolean compressed);
+    static native byte[] readerReadBox(Handle reader, String name, long[] start, long[] shape);
+    static native long readerReadInto(Handle reader, String name, Memory dst, char order);
+
+    static native long writerNew(Handle context, Wire.Out target, Object stream, Object listener);
+    static native String writerFormat(Handle writer);
+    static native boolean writerContains(Handle writer, String name);
+    static native void writerSetCodec(Handle writer, Handle codec);
+    static native void writerSetTile(Handle writer, long[] shape);
+    static native void writerSetMetadata(Handle writer, String key, String value);
+    static native void writerWrite(Handle writer, String name, Handle array);
+    static native void writerBegin(Handle writer, String name, int dtype, char order, long[] shape);
+    static native void writerWritePiece(Handle writer, Memory elements);
+    static native void writerEnd(Handle writer);
+    static native void writerFlush(Handle writer);
+    static native void writerFinish(Handle writer);
+
+    static native byte[] taskCompress(Handle reader, Handle writer, Wire.Out choices);
+    static native byte[] taskConvert(Handle reader, Handle writer, Wire.Out choices);
+    static native byte[] taskDecompress(Handle reader, Handle context, Wire.Out target, Object stream);
+    static native byte[] taskVerify(Handle reader);
+}

@@ -1,0 +1,182 @@
+package io.ndpress;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * Reads the tensors of a file of any {@link Format}, or of all files in a folder. Opening lists them without reading
+ * them. A tensor is picked by its {@linkplain TensorInfo#fullName() full name}, or by its name if no other has that.
+ */
+public final class TensorReader implements AutoCloseable {
+    final Handle handle;
+
+    private TensorReader(long id) {
+        handle = new Handle(id);
+    }
+
+    /** The format's name, or {@code folder}. */
+    public String format() {
+        return Native.readerFormat(handle);
+    }
+
+    /** The tensors, in the order of the file. For an archive that is read in one pass, those met so far. */
+    public List<TensorInfo> tensors() {
+        return new Wire(Native.readerTensors(handle)).list(TensorInfo::new);
+    }
+
+    /** The tensor of that name. */
+    public TensorInfo tensor(String name) {
+        return new TensorInfo(new Wire(Native.readerFind(handle, name)));
+    }
+
+    /** The files in a folder or an archive; for any other file, that file alone. */
+    public List<MemberInfo> members() {
+        return new Wire(Native.readerMembers(handle)).list(MemberInfo::new);
+    }
+
+    /** The text metadata of all members. Of several values for one key, the last counts. */
+    public Map<String, String> metadata() {
+        return new Wire(Native.readerMetadata(handle)).pairs();
+    }
+
+    /** What the option {@code salvage} found to be wrong. The tensors that are lost are not listed. */
+    public List<Damage> damage() {
+        return new Wire(Native.readerDamage(handle)).list(Damage::new);
+    }
+
+    /** About the files of a folder that seem meant to hold tensors, but could not be understood. */
+    public List<String> warnings() {
+        return new Wire(Native.readerWarnings(handle)).list(Wire::text);
+    }
+
+    /**
+     * Steps to the next tensor, if there is one. It must not run beside another call on this reader.
+     *
+     * <p>With the option {@code one_pass} this is the way through a stream: only the current tensor can be read, once,
+     * and an archive has been checked whole when there is no next one.
+     */
+    public Optional<TensorInfo> next() throws IOException {
+        return new Wire(Native.readerNext(handle)).optional(TensorInfo::new);
+    }
+
+    /** Reads a tensor as it went in: an array that was written compressed comes compressed, and any other decoded. */
+    public NdArray read(String name) throws IOException {
+        return NdArray.owning(Native.readerRead(handle, name, false));
+    }
+
+    /** Like {@link #read}, but any tensor that has a codec stays compressed. */
+    public NdArray readCompressed(String name) throws IOException {
+        return NdArray.owning(Native.readerRead(handle, name, true));
+    }
+
+    /** Reads the box with that first index and shape. Of an archive it touches only the segments that meet the box. */
+    public NdArray readBox(String name, long[] start, long[] shape) throws IOException {
+        return NdArray.owning(Native.readerReadBox(handle, name, start, shape));
+    }
+
+    /** Decodes a tensor into {@code dst} in {@code order}, advances its position and returns the bytes written. */
+    public int readInto(String name, ByteBuffer dst, Order order) throws IOException {
+        return Memory.advance(dst, readInto(name, Memory.ofElements(dst, tensor(name).dtype()), order));
+    }
+
+    /** {@link #readInto(String, ByteBuffer, Order)} for any length. */
+    public long readInto(String name, Memory dst, Order order) throws IOException {
+        return Native.readerReadInto(handle, name, dst, order.letter);
+    }
+
+    /** Releases the reader. The arrays that it read stay valid, and a stream or channel stays open. */
+    @Override
+    public void close() {
+        handle.close();
+    }
+
+    /** The library opens files itself, so they must be the operating system's. */
+    static String nameOf(Path path) {
+        return path.toFile().getPath();
+    }
+
+    /** What the library calls for bytes. A stream ignores the position. */
+    private interface Source {
+        int read(long position, byte[] into) throws IOException;
+    }
+
+    /** Configures and opens readers. From {@link Ndpress#reader()}. */
+    public static final class Builder {
+        private final Handle context;
+        private final Map<String, String> options = new LinkedHashMap<>();
+        private ProgressListener listener;
+
+        Builder(Handle context) {
+            this.context = context;
+        }
+
+        /**
+         * Sets an option, which is checked on opening.
+         *
+         * <ul>
+         *   <li>{@code format}: a {@link Format}'s name, or {@code auto} (default) to tell it from the content.
+         *   <li>{@code one_pass}: {@code true} reads a stream as it arrives, through {@link TensorReader#next()}. By
+         *       default it is first copied to an unnamed temporary file.
+         *   <li>{@code salvage}: {@code true} opens an archive that is unfinished, cut or damaged, with the tensors
+         *       that are left.
+         * </ul>
+         */
+        public Builder set(String key, String value) {
+            options.put(Objects.requireNonNull(key, "key is null"), Objects.requireNonNull(value, "value is null"));
+            return this;
+        }
+
+        /** Tells {@code listener} how far each read has come. Cancelling ends that read alone. */
+        public Builder progress(ProgressListener listener) {
+            this.listener = listener;
+            return this;
+        }
+
+        /** Opens a file or a folder of the default file system. It must not change while the reader is open. */
+        public TensorReader open(Path path) throws IOException {
+            return new TensorReader(Native.readerOfPath(context, options(), listener, nameOf(path)));
+        }
+
+        /** Opens a copy of a file's bytes. */
+        public TensorReader open(byte[] bytes) throws IOException {
+            return open(Memory.of(bytes));
+        }
+
+        /** Opens a file's bytes. Those off the heap are used in place, and must not change while the reader is open. */
+        public TensorReader open(Memory bytes) throws IOException {
+            return new TensorReader(Native.readerOfMemory(context, options(), listener, bytes));
+        }
+
+        /** Opens all that is left of a stream. */
+        public TensorReader open(InputStream stream) throws IOException {
+            Objects.requireNonNull(stream, "stream is null");
+            return open((position, into) -> stream.read(into, 0, into.length), -1);
+        }
+
+        /** Opens all of a channel, and reads only the parts that are asked for. It moves the channel's position. */
+        public TensorReader open(SeekableByteChannel channel) throws IOException {
+            Source source = (position, into) -> {
+                synchronized (channel) {
+                    return channel.position(position).read(ByteBuffer.wrap(into));
+                }
+            };
+            return open(source, channel.size());
+        }
+
+        private TensorReader open(Source source, long length) {
+            return new TensorReader(Native.readerOfSource(context, options(), listener, source, length));
+        }
+
+        private Wire.Out options() {
+            return new Wire.Out().pairs(options);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package io.ndpress;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Writes tensors to a file of any {@link Format}, one after another.
+ *
+ * <p><b>Only {@link #finish()} completes the file.</b> Closing without it discards all that was not
+ * {@linkplain #flush() flushed}, so that an exception never leaves half a model behind. A call that is refused changes
+ * nothing; one that fails halfway, as on a full disk, ends the writer.
+ */
+public final class TensorWriter implements AutoCloseable {
+    final Handle handle;
+    private DType begun = DType.UINT8;
+
+    private TensorWriter(long id) {
+        handle = new Handle(id);
+    }
+
+    /** The format's name. */
+    public synchronized String format() {
+        return Native.writerFormat(handle);
+    }
+
+    /** Whether a tensor of that name has been written, or was in the archive that is appended to. */
+    public synchronized boolean contains(String name) {
+        return Native.writerContains(handle, name);
+    }
+
+    /**
+     * Sets the codec of the plain arrays that follow. Those whose type it does not take are kept exactly. With null,
+     * the default, an archive uses EXACT and other formats use none.
+     */
+    public synchronized void setCodec(Codec codec) {
+        Native.writerSetCodec(handle, codec == null ? null : codec.handle);
+    }
+
+    /**
+     * Cuts the plain arrays of this rank that follow into tiles of this shape, so that a box of one is read quickly.
+     * Without a shape, the default, an archive's segments are runs of rows.
+     */
+    public synchronized void setTile(long... shape) {
+        Native.writerSetTile(handle, shape);
+    }
+
+    /** Stores text under a key. A format that has no place for it refuses. */
+    public synchronized void setMetadata(String key, String value) throws IOException {
+        Native.writerSetMetadata(handle, key, value);
+    }
+
+    /** Writes an array or a view. One that is compressed is written as it is, if the format can hold that. */
+    public synchronized void write(String name, NdArray array) throws IOException {
+        Native.writerWrite(handle, name, array.handle);
+    }
+
+    /** Starts a tensor whose elements come through {@link #writePiece}, in {@code order}. */
+    public synchronized void begin(String name, DType dtype, Order order, long... shape) throws IOException {
+        Native.writerBegin(handle, name, dtype.code, order.letter, shape);
+        begun = dtype;
+    }
+
+    /** Writes the next whole elements of the tensor that was begun, and advances the buffer's position. */
+    public synchronized void writePiece(ByteBuffer elements) throws IOException {
+        Native.writerWritePiece(handle, Memory.ofElements(elements, begun));
+        elements.position(elements.limit());
+    }
+
+    /** Ends the tensor that was begun. All its elements must have been written. */
+    public synchronized void end() throws IOException {
+        Native.writerEnd(handle);
+    }
+
+    /**
+     * Makes all that was written to an archive durable: it can be read with the option {@code salvage}, and appended
+     * to, even if the program is then killed.
+     */
+    public synchronized void flush() throws IOException {
+        Native.writerFlush(handle);
+    }
+
+    /** Completes the file. */
+    public synchronized void finish() throws IOException {
+        Native.writerFinish(handle);
+    }
+
+    /** Releases the writer, <b>without finishing the file</b>. A stream stays open. */
+    @Override
+    public void close() {
+        handle.close();
+    }
+
+    /** Configures and opens writers. From {@link Ndpress#writer()}. */
+    public static final class Builder {
+        final Handle context;
+        private final Map<String, String> options = new LinkedHashMap<>();
+        private ProgressListener listener;
+
+        Builder(Handle context) {
+            this.context = context;
+        }
+
+        /**
+         * Sets an option, which is checked on opening.
+         *
+         * <ul>
+         *   <li>{@code format}: a {@link Format}'s name, or {@code auto} (default): by the path's extension, or else
+         *       {@code ndp}.
+         *   <li>{@code append}: {@code true} adds to the archive at the path, finished or not, or starts one.
+         *   <li>{@code overwrite}: {@code false} refuses to replace an existing file.
+         *   <li>{@code sync}: {@code false} lets {@link TensorWriter#finish()} return before the file is on disk.
+         *   <li>{@code deflate}: {@code true} writes {@code .npz} as {@code savez_compressed} does.
+         *   <li>{@code era}: for ND4J's streams, {@code a} (up to 1.0.0-beta), {@code b} (beta2, beta3) or {@code c}
+         *       (default; from beta4).
+         * </ul>
+         */
+        public Builder set(String key, String value) {
+            options.put(Objects.requireNonNull(key, "key is null"), Objects.requireNonNull(value, "value is null"));
+            return this;
+        }
+
+        /** Tells {@code listener} how far each write has come. Cancelling ends the writer. */
+        public Builder progress(ProgressListener listener) {
+            this.listener = listener;
+            return this;
+        }
+
+        /** Writes a file of the default file system. One that is there stays until the writer flushes or finishes. */
+        public TensorWriter open(Path path) throws IOException {
+            return new TensorWriter(Native.writerNew(context, target(TensorReader.nameOf(path)), null, listener));
+        }
+
+        /** Writes to a stream. */
+        public TensorWriter open(OutputStream stream) throws IOException {
+            Objects.requireNonNull(stream, "stream is null");
+            return new TensorWriter(Native.writerNew(context, target(null), stream, listener));
+        }
+
+        Wire.Out target(String path) {
+            return new Wire.Out().optional(path, Wire.Out::text).pairs(options);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Readers.
+
+use std::sync::{RwLock, RwLockReadGuard, TryLockError, TryLockResult};
+
+use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo};
+use ndpress::{Array, Context, Input, Memory, Order, ReadOptions, Reader, TensorInfo};
+
+use crate::call::{Result, failure, natives};
+use crate::handle::Handle;
+use crate::region::{Object, Region};
+use crate::wire::{Fields, Record, put, record};
+
+pub struct SharedReader(RwLock<Reader>);
+
+impl SharedReader {
+    pub fn get(&self) -> Result<RwLockReadGuard<'_, Reader>> {
+        unless_busy(self.0.try_read(), "reader")
+    }
+}
+
+/// Takes a lock without waiting, since its holder may be this very thread, below a callback.
+pub fn unless_busy<T>(attempt: TryLockResult<T>, name: &str) -> Result<T> {
+    attempt.map_err(|error| match error {
+        TryLockError::WouldBlock => failure!(InvalidState, "the {name} is in the middle of another call"),
+        TryLockError::Poisoned(_) => failure!(InvalidState, "the {name} was ended by an earlier failure"),
+    })
+}
+
+put! {
+    FormatInfo: |format| [format.name, format.extensions, format.writable];
+    CodecInfo: |codec| [codec.name, codec.kind, codec.options];
+    MemberInfo: |member| [member.path, member.format, member.source_len, member.metadata];
+    Damage: |damage| [damage.tensor, damage.error.to_string()];
+    TensorInfo: |it| [
+        it.name, it.member, it.dtype, it.type_text, it.shape, it.order, it.byte_len, it.stored_len, it.codec,
+    ];
+}
+
+fn open(context: &Context, mut settings: Fields, listener: Object, input: Input) -> Result<Handle<SharedReader>> {
+    let mut options = ReadOptions::new(context).with_progress(listener.into_observer());
+    settings.pairs()?.iter().try_for_each(|(key, value)| options.set(key, value))?;
+    Ok(Handle::new(SharedReader(RwLock::new(Reader::with_options(input, &options)?))))
+}
+
+natives! {
+    fn formats(_) -> Record {
+        Ok(record![format::formats()])
+    }
+
+    fn reader_of_path(
+        _, context: Handle<Context>, settings: Fields, listener: Object, path: String,
+    ) -> Handle<SharedReader> {
+        open(&context, settings, listener, Input::path(path))
+    }
+
+    fn reader_of_memory(
+        _, context: Handle<Context>, settings: Fields, listener: Object, bytes: Memory,
+    ) -> Handle<SharedReader> {
+        open(&context, settings, listener, Input::memory(bytes))
+    }
+
+    fn reader_of_source(
+        _, context: Handle<Context>, settings: Fields, listener: Object, source: Object, len: i64,
+    ) -> Handle<SharedReader> {
+        let input = match u64::try_from(len) {
+            Ok(len) => Input::positioned(len, move |position, dst| source.read_at(position, dst)),
+            Err(_) => Input::stream(source),
+        };
+        open(&context, settings, listener, input)
+    }
+
+    fn reader_format(_, reader: Handle<SharedReader>) -> String {
+        Ok(reader.get()?.format().to_owned())
+    }
+
+    fn reader_tensors(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.tensors()])
+    }
+
+    fn reader_members(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.members()])
+    }
+
+    fn reader_metadata(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.metadata()])
+    }
+
+    fn reader_damage(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.damage()])
+    }
+
+    fn reader_warnings(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.warnings()])
+    }
+
+    fn reader_find(_, reader: Handle<SharedReader>, name: String) -> Record {
+        let reader = reader.get()?;
+        Ok(record![reader.tensors()[reader.find(&name)?]])
+    }
+
+    fn reader_next(_, reader: Handle<SharedReader>) -> Record {
+        let mut reader = unless_busy(reader.0.try_write(), "reader")?;
+        let index = reader.next_tensor()?;
+        Ok(record![index.map(|index| &reader.tensors()[index])])
+    }
+
+    fn reader_read(_, reader: Handle<SharedReader>, name: String, compressed: bool) -> Array {
+        let reader = reader.get()?;
+        Ok(if compressed { reader.read_compressed(&name) } else { reader.read(&name) }?)
+    }
+
+    fn reader_read_box(_, reader: Handle<SharedReader>, name: String, start: Vec<usize>, shape: Vec<usize>) -> Array {
+        Ok(reader.get()?.read_box(&name, &start, &shape)?)
+    }
+
+    fn reader_read_into(env, reader: Handle<SharedReader>, name: String, dst: Region, order: Order) -> usize {
+        let reader = reader.get()?;
+        let index = reader.find(&name)?;
+        dst.fill(env, |dst| reader.read_into(index, order, dst).map(|()| reader.tensors()[index].byte_len))
+    }
+}

@@ -1,0 +1,177 @@
+//! Java's `Memory`: bytes off the heap, which are used in place, or in a primitive array, which are copied.
+#![allow(unsafe_code)]
+
+use std::ptr;
+
+use bytemuck::{PodCastError, cast_slice_mut, try_cast_slice};
+use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
+use jni::refs::Global;
+use jni::{Env, jni_sig, jni_str};
+use ndpress::{Array, Memory, Pinned};
+
+use crate::call::{Result, failure, natives};
+use crate::convert::{byte_array, fit, from_java, non_null, to_java};
+use crate::handle::Handle;
+
+pub struct Region {
+    /// The primitive array, or else what keeps the bytes valid.
+    base: Global<JObject<'static>>,
+    /// JNI's letter for the array's elements, or 0 off the heap.
+    element: u8,
+    /// The index in the array, or the address.
+    start: i64,
+    len: usize,
+    writable: bool,
+}
+
+/// Evaluates `$body` with `$array` bound to the region's primitive array, whose elements are `$element`.
+macro_rules! with_array {
+    ($region:ident, $env:ident, |$array:ident: $element:ident| $body:expr) => {
+        with_array!($region, $env, $array, $element, $body; b'B' i8, b'S' i16, b'I' i32, b'J' i64, b'F' f32, b'D' f64)
+    };
+    ($region:ident, $env:ident, $array:ident, $element:ident, $body:expr; $($letter:literal $type:ty),+) => {
+        match $region.element {
+            $($letter => {
+                type $element = $type;
+                let $array = $env.new_cast_local_ref::<JPrimitiveArray<$type>>(&$region.base)?;
+                $body
+            })+
+            other => unreachable!("no array has the letter {other}"),
+        }
+    };
+}
+
+impl Region {
+    fn read(env: &mut Env<'_>, memory: &JObject<'_>, name: &'static str) -> Result<Self> {
+        non_null(memory, name)?;
+        let base = env.get_field(memory, jni_str!("base"), jni_sig!("Ljava/lang/Object;"))?.l()?;
+        Ok(Self {
+            base: env.new_global_ref(base)?,
+            element: env.get_field(memory, jni_str!("element"), jni_sig!("C"))?.c()? as u8,
+            start: env.get_field(memory, jni_str!("start"), jni_sig!("J"))?.j()?,
+            len: fit(env.get_field(memory, jni_str!("length"), jni_sig!("J"))?.j()?, name)?,
+            writable: env.get_field(memory, jni_str!("writable"), jni_sig!("Z"))?.z()?,
+        })
+    }
+
+    fn is_on_heap(&self) -> bool {
+        self.element != 0
+    }
+
+    pub fn refuse_overlap(&self, other: &Self) -> Result<()> {
+        let ends_after = |one: &Self, two: &Self| one.start.saturating_add(one.len as i64) > two.start;
+        if !self.is_on_heap() && !other.is_on_heap() && ends_after(self, other) && ends_after(other, self) {
+            return Err(failure!(InvalidArgument, "the source and the destination overlap"));
+        }
+        Ok(())
+    }
+
+    /// The bytes: borrowed if they are off the heap, and otherwise a copy.
+    pub fn into_memory(self, env: &mut Env<'_>) -> Result<Memory> {
+        if !self.is_on_heap() {
+            let start = ptr::with_exposed_provenance_mut(self.start as usize);
+            // SAFETY: `Memory` describes a part of the direct buffer `base`, or else its maker vouched for it.
+            return Ok(unsafe { Memory::from_raw_parts(start, self.len, self.writable, self.base) });
+        }
+        let mut copy = Memory::zeroed(self.len)?;
+        let bytes = copy.as_mut_slice()?;
+        with_array!(self, env, |array: T| array.get_region(env, self.start as i32, cast_slice_mut::<_, T>(bytes))?);
+        Ok(copy)
+    }
+
+    /// Lets `fill` write the start of the region and say how many bytes that were.
+    pub fn fill(self, env: &mut Env<'_>, fill: impl FnOnce(&mut [u8]) -> ndpress::Result<usize>) -> Result<usize> {
+        if !self.writable {
+            return Err(failure!(InvalidArgument, "the destination is read-only"));
+        }
+        if !self.is_on_heap() {
+            return Ok(fill(self.into_memory(env)?.as_mut_slice()?)?);
+        }
+        let mut staged = Memory::zeroed(self.len)?;
+        let written = fill(staged.as_mut_slice()?)?;
+        self.store(env, &staged[..written])
+    }
+
+    /// Copies `bytes` to the start of the region.
+    pub fn store(self, env: &mut Env<'_>, bytes: &[u8]) -> Result<usize> {
+        let (have, need) = (self.len, bytes.len());
+        if have < need {
+            return Err(failure!(TooSmall, "the destination holds {have} bytes, but {need} are needed"));
+        }
+        if !self.is_on_heap() {
+            return self.fill(env, |dst| {
+                dst[..need].copy_from_slice(bytes);
+                Ok(need)
+            });
+        }
+        with_array!(self, env, |array: T| match try_cast_slice::<_, T>(bytes) {
+            Ok(elements) => array.set_region(env, self.start as i32, elements)?,
+            Err(PodCastError::TargetAlignmentGreaterAndInputNotAligned) => {
+                array.set_region(env, self.start as i32, bytemuck::cast_slice(&Memory::copy_of(bytes)?))?;
+            }
+            Err(_) => return Err(failure!(Internal, "{need} bytes are not whole elements")),
+        });
+        Ok(need)
+    }
+
+    /// Copies the elements of `array` to the start of the region, with no copy between where that can be.
+    pub fn store_array(self, env: &mut Env<'_>, array: &Array, order: ndpress::Order) -> Result<usize> {
+        if self.is_on_heap() {
+            array.with_bytes(order, |bytes| self.store(env, bytes))?
+        } else {
+            self.fill(env, |dst| array.copy_to(order, dst).and_then(|()| array.byte_len()))
+        }
+    }
+}
+
+/// A reference that a native method passes on.
+pub struct Object(pub Global<JObject<'static>>);
+
+from_java! {
+    Region: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| Region::read(env, &raw, name);
+    Memory: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| Region::read(env, &raw, name)?.into_memory(env);
+    Object: JObject<'a>, "Ljava/lang/Object;", |env, raw, _| Ok(Object(env.new_global_ref(raw)?));
+}
+
+to_java! {
+    Memory: jni::objects::JByteArray<'a>, "[B", |env, bytes| byte_array(env, &bytes);
+    Handed: JByteBuffer<'a>, "Ljava/nio/ByteBuffer;", |env, handed| handed.into_buffer(env);
+}
+
+/// A part of pinned memory that goes to Java as a direct buffer.
+pub struct Handed {
+    pin: Handle<Pinned>,
+    offset: usize,
+    len: usize,
+}
+
+impl Handed {
+    fn into_buffer<'a>(self, env: &mut Env<'a>) -> Result<JByteBuffer<'a>> {
+        let Self { pin, offset, len } = self;
+        assert!(offset.checked_add(len).is_some_and(|end| end <= pin.byte_len()) && i32::try_from(len).is_ok());
+        // SAFETY: the range lies in the pinned memory, and Java keeps the pin until the buffer is unreachable.
+        Ok(unsafe { env.new_direct_byte_buffer(pin.as_ptr().wrapping_add(offset), len) }?)
+    }
+}
+
+natives! {
+    fn address(env, buffer: Object) -> usize {
+        let buffer = env.new_cast_local_ref::<JByteBuffer>(&buffer.0)?;
+        // An empty buffer may have no address.
+        if env.get_direct_buffer_capacity(&buffer)? == 0 {
+            return Ok(0);
+        }
+        Ok(env.get_direct_buffer_address(&buffer)?.expose_provenance())
+    }
+
+    fn pin(_, array: Handle<Array>) -> Handle<Pinned> {
+        if !array.layout().is_dense(array.order()) {
+            return Err(failure!(InvalidState, "the elements are not dense in the array's order; duplicate it first"));
+        }
+        Ok(Handle::new(array.buffer().pin()?))
+    }
+
+    fn pinned_buffer(_, pin: Handle<Pinned>, offset: usize, len: usize) -> Handed {
+        Ok(Handed { pin, offset, len })
+    }
+}
