@@ -83,6 +83,14 @@ typedef struct ndpress_error ndpress_error;
 // until the callback returns.
 typedef struct ndpress_job ndpress_job;
 
+// Reads the tensors of a file of any format. It is made, configured and then opened, once. After that, several
+// threads may read at once. A call that takes it as non-const must not run beside any other.
+typedef struct ndpress_reader ndpress_reader;
+
+// Writes tensors to a file of any format. It is made, configured, opened, and then finished. A call that takes it
+// as non-const must not run beside any other.
+typedef struct ndpress_writer ndpress_writer;
+
 // The outcome of a call: `NDPRESS_OK`, or one of `NDPRESS_ERR_*`. A later release may add more.
 typedef int32_t ndpress_status;
 
@@ -217,6 +225,64 @@ typedef struct {
     // The first argument of every callback.
     void *user;
 } ndpress_codec_definition;
+
+// Is told about once a MiB how many uncompressed bytes of one call are done, on the thread that made the call.
+// `total` is 0 if it is not known. Returning false makes the call fail with `NDPRESS_ERR_CANCELLED`.
+typedef bool (*ndpress_progress_fn)(void *user, uint64_t done, uint64_t total);
+
+// Reads the next bytes, up to `dst_len`, and stores in `*filled` how many; 0 means the end. It fails by returning a
+// status, best through `ndpress_error_set`.
+typedef ndpress_status (*ndpress_read_fn)(void *user, void *dst, size_t dst_len, size_t *filled, ndpress_error **err);
+
+// The same for the bytes from `offset`. If several threads use the reader at once, so they do this.
+typedef ndpress_status (*ndpress_read_at_fn)(void *user,
+                                             uint64_t offset,
+                                             void *dst,
+                                             size_t dst_len,
+                                             size_t *filled,
+                                             ndpress_error **err);
+
+// A key and its value.
+typedef struct {
+    const char *key;
+    size_t key_len;
+    const char *value;
+    size_t value_len;
+} ndpress_pair;
+
+// A tensor in a file. It belongs to its reader, and a later release may add fields at the end.
+typedef struct {
+    // Its place in the file's list.
+    size_t index;
+    // The name to read it by. For a tensor from a folder, that is its file's path, a '/' and its own name.
+    const char *name;
+    size_t name_len;
+    // The bytes of that path, or 0.
+    size_t path_len;
+    ndpress_dtype dtype;
+    ndpress_order order;
+    const int64_t *shape;
+    size_t rank;
+    // The strides as stored.
+    const int64_t *strides;
+    // The number of elements.
+    int64_t count;
+    // The bytes that reading it gives, and the bytes of its data in the file.
+    size_t nbytes;
+    uint64_t stored_len;
+    // For `NDPRESS_OPAQUE`, the source format's name for the type, as in "safetensors:F4". Otherwise NULL.
+    const char *type_text;
+    // The codec's name, or NULL if the elements are stored as they are.
+    const char *codec;
+    // The options that the codec was given.
+    const ndpress_pair *options;
+    size_t option_count;
+    // False if a lossy codec stored it.
+    bool is_lossless;
+} ndpress_tensor_info;
+
+// Writes all of `src`, or fails.
+typedef ndpress_status (*ndpress_write_fn)(void *user, const void *src, size_t src_len, ndpress_error **err);
 
 // `ndpress_status`: success.
 #define NDPRESS_OK 0
@@ -983,6 +1049,266 @@ ndpress_status ndpress_gradient_add_message(const ndpress_context *context,
                                             ndpress_array *target,
                                             const ndpress_array *message,
                                             ndpress_error **err);
+
+// ==== Reading files ====
+//
+// One reader serves .ndp archives, .safetensors, .npy, .npz, ND4J's streams and BinarySerde, DL4J models, DataSets,
+// the arrays of SameDiff graphs, and folders of these. The format is told from the content. Files may be untrusted.
+//
+// Makes a reader that is not yet open.
+ndpress_status ndpress_reader_new(const ndpress_context *context, ndpress_reader **out, ndpress_error **err);
+
+// Sets an option, before the reader is opened.
+//
+// - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "nd4j", "binaryserde", "dl4j", "dataset" or
+//   "samediff".
+// - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
+//   copied to an unnamed temporary file.
+// - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.
+ndpress_status ndpress_reader_set(ndpress_reader *reader, const char *key, const char *value, ndpress_error **err);
+
+// Sets the progress callback, before the reader is opened. A cancelled read leaves the reader usable.
+ndpress_status ndpress_reader_set_progress(ndpress_reader *reader,
+                                           ndpress_progress_fn progress,
+                                           ndpress_release_fn release,
+                                           void *user,
+                                           ndpress_error **err);
+
+// Opens a file or a folder, and lists its tensors without reading them. It must not change while it is open.
+// `path` is any bytes on Unix, and UTF-8 elsewhere.
+ndpress_status ndpress_reader_open_path(ndpress_reader *reader, const char *path, ndpress_error **err);
+
+// Opens a file in memory, without a copy. `data` must stay valid and unchanged until `release(user)` is called,
+// which is when the reader is freed.
+ndpress_status ndpress_reader_open_memory(ndpress_reader *reader,
+                                          const void *data,
+                                          size_t data_len,
+                                          ndpress_release_fn release,
+                                          void *user,
+                                          ndpress_error **err);
+
+// Opens bytes that come once and in order, as from a pipe. `release(user)` is called when the reader is freed, or
+// sooner if all have been read.
+ndpress_status ndpress_reader_open_stream(ndpress_reader *reader,
+                                          ndpress_read_fn read,
+                                          ndpress_release_fn release,
+                                          void *user,
+                                          ndpress_error **err);
+
+// Opens `len` bytes that can be read in any order. Only those that are needed are asked for.
+ndpress_status ndpress_reader_open_positioned(ndpress_reader *reader,
+                                              uint64_t len,
+                                              ndpress_read_at_fn read_at,
+                                              ndpress_release_fn release,
+                                              void *user,
+                                              ndpress_error **err);
+
+// The format's name as in the option "format", or "folder". Before the reader is open it is NULL.
+const char *ndpress_reader_format(const ndpress_reader *reader);
+
+// The number of tensors. For an archive that is read in one pass, of those met so far.
+size_t ndpress_reader_tensor_count(const ndpress_reader *reader);
+
+// Describes tensor `index`, in the order of the file, or is NULL past the last one.
+const ndpress_tensor_info *ndpress_reader_tensor(const ndpress_reader *reader, size_t index);
+
+// The number of keys in the file's text metadata.
+size_t ndpress_reader_metadata_count(const ndpress_reader *reader);
+
+// Key `index` and its value, or NULL past the last one. `ndpress_reader_next` ends the life of this pointer.
+const ndpress_pair *ndpress_reader_metadata(const ndpress_reader *reader, size_t index);
+
+// The number of faults that the option "salvage" found. The tensors that are lost are not listed.
+size_t ndpress_reader_damage_count(const ndpress_reader *reader);
+
+// Fault `index`, which belongs to the reader, or NULL past the last one.
+const ndpress_error *ndpress_reader_damage(const ndpress_reader *reader, size_t index);
+
+// Describes the tensor of that name. Here and below, a tensor from a folder can also be named without its path, if
+// only one file has that name. The one array of an ND4J or .npy file is named "array".
+ndpress_status ndpress_reader_find(const ndpress_reader *reader,
+                                   const char *name,
+                                   size_t name_len,
+                                   const ndpress_tensor_info **info,
+                                   ndpress_error **err);
+
+// Steps to the next tensor and describes it; after the last, `*info` is NULL. It works on any input. With the option
+// "one_pass" on a stream it is the way through: only the current tensor can be read, once, and an archive has been
+// checked whole when the end is reached.
+ndpress_status ndpress_reader_next(ndpress_reader *reader, const ndpress_tensor_info **info, ndpress_error **err);
+
+// Reads a tensor into a new array. It comes as it went in: an array that was written compressed comes compressed,
+// and any other decoded. An `NDPRESS_OPAQUE` tensor comes as uint8, of rank 1.
+ndpress_status ndpress_reader_read(const ndpress_reader *reader,
+                                   const char *name,
+                                   size_t name_len,
+                                   ndpress_array **out,
+                                   ndpress_error **err);
+
+// The same, but any tensor that has a codec stays compressed.
+ndpress_status ndpress_reader_read_compressed(const ndpress_reader *reader,
+                                              const char *name,
+                                              size_t name_len,
+                                              ndpress_array **out,
+                                              ndpress_error **err);
+
+// Decodes a tensor straight into the start of `dst`, in `order`. A `dst_len` below the tensor's `nbytes` is
+// `NDPRESS_ERR_TOO_SMALL`, and nothing is written. After any other failure the content of `dst` is unspecified.
+ndpress_status ndpress_reader_read_into(const ndpress_reader *reader,
+                                        const char *name,
+                                        size_t name_len,
+                                        ndpress_order order,
+                                        void *dst,
+                                        size_t dst_len,
+                                        ndpress_error **err);
+
+// Reads the box with the first index `start` and the sizes `shape`. Of an archive it touches only the segments that
+// meet the box.
+ndpress_status ndpress_reader_read_box(const ndpress_reader *reader,
+                                       const char *name,
+                                       size_t name_len,
+                                       const int64_t *start,
+                                       const int64_t *shape,
+                                       size_t rank,
+                                       ndpress_array **out,
+                                       ndpress_error **err);
+
+// Reads such a box into `dst`, under the rules of `ndpress_reader_read_into`.
+ndpress_status ndpress_reader_read_box_into(const ndpress_reader *reader,
+                                            const char *name,
+                                            size_t name_len,
+                                            const int64_t *start,
+                                            const int64_t *shape,
+                                            size_t rank,
+                                            ndpress_order order,
+                                            void *dst,
+                                            size_t dst_len,
+                                            ndpress_error **err);
+
+// Reads and decodes everything, and checks every checksum that the format has. In an archive, that covers every byte.
+ndpress_status ndpress_reader_verify(const ndpress_reader *reader, ndpress_error **err);
+
+// Closes and releases a reader. The arrays that it gave do not need it.
+void ndpress_reader_free(ndpress_reader *reader);
+
+// ==== Writing files ====
+//
+// Only `ndpress_writer_finish` completes a file. A writer that is freed or killed sooner leaves what it had flushed,
+// and nothing else. A call that is refused changes nothing; one that fails halfway, as on a full disk or when it is
+// cancelled, makes the later ones fail too.
+//
+// Makes a writer that is not yet open.
+ndpress_status ndpress_writer_new(const ndpress_context *context, ndpress_writer **out, ndpress_error **err);
+
+// Sets an option, before the writer is opened.
+//
+// - "format": "auto" (default: by the path's extension, or else "ndp"), "ndp", "safetensors", "npy", "npz", "nd4j"
+//   or "binaryserde".
+// - "append": "true" adds to the archive at the path, finished or not, or starts one.
+// - "overwrite": "false" refuses to replace an existing file; default "true".
+// - "sync": "false" lets `ndpress_writer_finish` return before the file is on disk; default "true".
+// - "deflate": "true" writes .npz as NumPy's `savez_compressed` does.
+// - "era": for ND4J's formats, "a" (up to 1.0.0-beta), "b" (beta2 and beta3) or "c" (default; from beta4).
+ndpress_status ndpress_writer_set(ndpress_writer *writer, const char *key, const char *value, ndpress_error **err);
+
+// Sets the progress callback, before the writer is opened.
+ndpress_status ndpress_writer_set_progress(ndpress_writer *writer,
+                                           ndpress_progress_fn progress,
+                                           ndpress_release_fn release,
+                                           void *user,
+                                           ndpress_error **err);
+
+// Opens a file. It appears when the writer is first flushed or finished; until then, one that is there stays.
+// `path` is any bytes on Unix, and UTF-8 elsewhere.
+ndpress_status ndpress_writer_open_path(ndpress_writer *writer, const char *path, ndpress_error **err);
+
+// Opens a file in memory, which `ndpress_writer_take_bytes` gives once it is finished.
+ndpress_status ndpress_writer_open_memory(ndpress_writer *writer, ndpress_error **err);
+
+// Opens something that takes the bytes once and in order, such as a pipe. `release(user)` is called when the writer
+// is finished or freed.
+ndpress_status ndpress_writer_open_stream(ndpress_writer *writer,
+                                          ndpress_write_fn write,
+                                          ndpress_release_fn release,
+                                          void *user,
+                                          ndpress_error **err);
+
+// Chooses the codec of the plain arrays that follow, with the options that it has now. Arrays of a type that it does
+// not take are kept exactly. With NULL, as at first, an archive uses EXACT and other formats use none.
+ndpress_status ndpress_writer_use_codec(ndpress_writer *writer, const ndpress_codec *codec, ndpress_error **err);
+
+// Cuts the plain arrays of this rank that follow into tiles of this shape, so that a box of one is read quickly.
+// With a `rank` of 0, as at first, and at other ranks, an archive's segments are runs of rows of about 1 MiB.
+ndpress_status ndpress_writer_use_tile(ndpress_writer *writer, const int64_t *shape, size_t rank, ndpress_error **err);
+
+// Stores text under a key. A format that has no place for it gives `NDPRESS_ERR_UNSUPPORTED`.
+ndpress_status ndpress_writer_write_metadata(ndpress_writer *writer,
+                                             const char *key,
+                                             size_t key_len,
+                                             const char *value,
+                                             size_t value_len,
+                                             ndpress_error **err);
+
+// Tells whether a tensor of that name has been written, or was in the archive that is appended to.
+ndpress_status ndpress_writer_contains(const ndpress_writer *writer,
+                                       const char *name,
+                                       size_t name_len,
+                                       bool *found,
+                                       ndpress_error **err);
+
+// Writes an array or a view, under a name that is new. One that is compressed is written as it is, if the format
+// can hold that.
+ndpress_status ndpress_writer_write(ndpress_writer *writer,
+                                    const char *name,
+                                    size_t name_len,
+                                    const ndpress_array *array,
+                                    ndpress_error **err);
+
+// Starts a tensor whose elements, of a fixed width, will come piece by piece in `order`.
+ndpress_status ndpress_writer_begin(ndpress_writer *writer,
+                                    const char *name,
+                                    size_t name_len,
+                                    ndpress_dtype dtype,
+                                    const int64_t *shape,
+                                    size_t rank,
+                                    ndpress_order order,
+                                    ndpress_error **err);
+
+// Writes the next whole elements of the tensor that was begun.
+ndpress_status ndpress_writer_write_piece(ndpress_writer *writer, const void *src, size_t src_len, ndpress_error **err);
+
+// Ends the tensor that was begun. All its elements must have been written.
+ndpress_status ndpress_writer_end(ndpress_writer *writer, ndpress_error **err);
+
+// Makes all that was written durable: even if the writer is then killed, it can be read with the reader's option
+// "salvage", and appended to. Only an archive can be flushed.
+ndpress_status ndpress_writer_flush(ndpress_writer *writer, ndpress_error **err);
+
+// Completes the file. The writer must still be freed.
+ndpress_status ndpress_writer_finish(ndpress_writer *writer, ndpress_error **err);
+
+// Gives the finished file of a writer that was opened on memory, once.
+ndpress_status ndpress_writer_take_bytes(ndpress_writer *writer, ndpress_bytes **out, ndpress_error **err);
+
+// Releases a writer. It never completes the file.
+void ndpress_writer_free(ndpress_writer *writer);
+
+// ==== One array as bytes ====
+//
+// Gives the array as checksummed bytes that describe themselves, and are also a valid .ndp file. A compressed array
+// keeps its payload. A plain one is stored by `codec`, or without loss if that is NULL.
+ndpress_status ndpress_array_to_bytes(const ndpress_context *context,
+                                      const ndpress_array *array,
+                                      const ndpress_codec *codec,
+                                      ndpress_bytes **out,
+                                      ndpress_error **err);
+
+// Makes the array again. It is compressed if it was then. The bytes may be untrusted.
+ndpress_status ndpress_array_from_bytes(const ndpress_context *context,
+                                        const void *src,
+                                        size_t src_len,
+                                        ndpress_array **out,
+                                        ndpress_error **err);
 
 // ==== DLPack ====
 //

@@ -9,5 +9,6 @@
 #include "ndpress/array.hpp"
 #include "ndpress/codec.hpp"
 #include "ndpress/core.hpp"
+#include "ndpress/file.hpp"
 
 #endif

@@ -6,6 +6,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
+use std::path::Path;
 use std::{ptr, slice};
 
 use crate::error::{Error, Result, ensure, error};
@@ -99,6 +100,18 @@ pub(super) unsafe fn raw_text<'a>(pointer: *const c_char, len: usize, name: &str
             _ => bytes(pointer.cast(), len, name),
         }
     }
+}
+
+/// A path: any bytes on Unix, and UTF-8 elsewhere.
+pub(super) unsafe fn path<'a>(pointer: *const c_char) -> Result<&'a Path> {
+    #[cfg(unix)]
+    // SAFETY: see the module's comment.
+    let path: &std::ffi::OsStr =
+        std::os::unix::ffi::OsStrExt::from_bytes(unsafe { raw_text(pointer, usize::MAX, "path") }?);
+    #[cfg(not(unix))]
+    // SAFETY: see the module's comment.
+    let path = unsafe { c_str(pointer, "path") }?;
+    Ok(Path::new(path))
 }
 
 /// A size, count, index or offset.

@@ -26,13 +26,17 @@ pub struct ndpress_array {
 
 impl From<Array> for ndpress_array {
     fn from(array: Array) -> Self {
-        let strides = array.strides().iter().map(|&stride| stride as i64).collect();
+        let strides = c_strides(array.strides());
         Self { shape: c_shape(array.shape()), strides, array, pin: Mutex::new(None) }
     }
 }
 
 pub(super) fn c_shape(shape: &[usize]) -> Vec<i64> {
     shape.iter().map(|&size| size as i64).collect()
+}
+
+pub(super) fn c_strides(strides: &[isize]) -> Vec<i64> {
+    strides.iter().map(|&stride| stride as i64).collect()
 }
 
 /// The array behind the argument `name`.

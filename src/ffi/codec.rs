@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use super::arg;
-use super::bytes::{Text, ndpress_bytes};
+use super::bytes::{Text, Texts, ndpress_bytes};
 use super::context::{ndpress_context, resolve};
 use super::dtype::ndpress_dtype;
 use super::error::{ndpress_error, ndpress_status};
@@ -22,7 +22,7 @@ pub struct ndpress_codec {
     summary: Text,
     /// Points into `option_texts`.
     options: Vec<ndpress_option>,
-    option_texts: Vec<Text>,
+    option_texts: Texts,
 }
 
 /// Describes one option of a codec.
@@ -37,16 +37,12 @@ pub struct ndpress_option {
 
 impl From<Coder> for ndpress_codec {
     fn from(coder: Coder) -> Self {
-        let mut option_texts = Vec::new();
-        let mut lend = |text: &str| {
-            option_texts.push(Text::new(text));
-            option_texts[option_texts.len() - 1].as_ptr()
-        };
+        let mut option_texts = Texts::default();
         let options = (coder.options().iter())
             .map(|option| ndpress_option {
-                key: lend(&option.key),
-                default_value: option.default.as_deref().map_or(ptr::null(), &mut lend),
-                help: lend(&option.help),
+                key: option_texts.keep(&option.key),
+                default_value: option_texts.keep_optional(option.default.as_deref()),
+                help: option_texts.keep(&option.help),
             })
             .collect();
         Self { name: Text::new(coder.name()), summary: Text::new(coder.summary()), options, option_texts, coder }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::arg;
-use super::array::{array_of, c_shape, ndpress_array, strides_or_dense};
+use super::array::{array_of, c_shape, c_strides, ndpress_array, strides_or_dense};
 use super::element::pin;
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{create, free};
@@ -130,8 +130,7 @@ fn export(array: &Array) -> Result<Export> {
     let dtype = array.dtype();
     let (code, bits) = type_code(dtype).ok_or_else(|| error!(Unsupported, "DLPack has no type for {dtype}"))?;
     let (pinned, data) = pin(array)?;
-    let (shape, strides) =
-        (c_shape(array.shape()), array.strides().iter().map(|&stride| stride as i64).collect::<Vec<_>>());
+    let (shape, strides) = (c_shape(array.shape()), c_strides(array.strides()));
     let dl_tensor = DLTensor {
         data,
         device_type: CPU,

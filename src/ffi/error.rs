@@ -59,21 +59,28 @@ pub struct ndpress_error {
     message: Text,
 }
 
-/// Hands `error` to the caller, who may decline it with a NULL `err`, and returns its status.
-pub(super) unsafe fn report(err: *mut *mut ndpress_error, error: Error) -> ndpress_status {
-    let status = STATUSES.iter().find(|(kind, _)| *kind == error.kind()).map_or(NDPRESS_ERR_INTERNAL, |pair| pair.1);
-    // SAFETY: the caller passes on the `err` that it was given.
-    unsafe { store(err, status, &error.to_string()) }
+impl ndpress_error {
+    fn new(status: ndpress_status, message: &str) -> Self {
+        // A NUL would cut the C string short.
+        Self { status, message: Text::new(message.replace('\0', "\\0")) }
+    }
+
+    /// Hands this to the caller, who may decline it with a NULL `err`, and returns its status.
+    pub(super) unsafe fn report(self, err: *mut *mut Self) -> ndpress_status {
+        let status = self.status;
+        if !err.is_null() {
+            // SAFETY: the caller passes on the `err` that it was given.
+            unsafe { err.write(Box::into_raw(Box::new(self))) };
+        }
+        status
+    }
 }
 
-unsafe fn store(err: *mut *mut ndpress_error, status: ndpress_status, message: &str) -> ndpress_status {
-    if !err.is_null() {
-        // A NUL would cut the C string short.
-        let error = ndpress_error { status, message: Text::new(message.replace('\0', "\\0")) };
-        // SAFETY: the caller passes on the `err` that it was given.
-        unsafe { err.write(Box::into_raw(Box::new(error))) };
+impl From<&Error> for ndpress_error {
+    fn from(error: &Error) -> Self {
+        let known = STATUSES.iter().find(|(kind, _)| *kind == error.kind());
+        Self::new(known.map_or(NDPRESS_ERR_INTERNAL, |pair| pair.1), &error.to_string())
     }
-    status
 }
 
 /// Runs the user's callback `name`, and takes over the error that it may leave. An unknown status becomes `otherwise`.
@@ -125,7 +132,7 @@ pub unsafe extern "C" fn ndpress_error_set(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         let message = arg::raw_text(message, usize::MAX, "message").unwrap_or_default();
-        store(err, status, &String::from_utf8_lossy(message))
+        ndpress_error::new(status, &String::from_utf8_lossy(message)).report(err)
     }
 }
 

@@ -7,7 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 
 use super::arg;
-use super::error::{NDPRESS_OK, ndpress_error, ndpress_status, report};
+use super::error::{NDPRESS_OK, ndpress_error, ndpress_status};
 use crate::error::{Result, error};
 
 /// Runs a call that can fail, and turns its outcome into a status and `*err`.
@@ -19,7 +19,7 @@ pub(super) unsafe fn guard(err: *mut *mut ndpress_error, call: impl FnOnce() -> 
     // SAFETY: see the module's comment.
     unsafe {
         arg::put(err, ptr::null_mut());
-        outcome.map_or_else(|error| report(err, error), |()| NDPRESS_OK)
+        outcome.map_or_else(|error| ndpress_error::from(&error).report(err), |()| NDPRESS_OK)
     }
 }
 

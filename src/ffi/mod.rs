@@ -44,6 +44,14 @@ mod user_codec;
 
 mod gradient;
 
+mod io;
+
+mod listing;
+
+mod reader;
+
+mod writer;
+
 mod dlpack;
 
 mod graph;

@@ -1,0 +1,33 @@
+# Builds and runs the examples: those here, and every ```c and ```cpp block of the manual.
+
+function(ndpress_add_example name source)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE ndpress::ndpress)
+    # A folder of its own, as the examples write files.
+    file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}.run")
+    add_test(NAME example.${name} COMMAND ${name} ${ARGN} WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}.run")
+    set_tests_properties(example.${name} PROPERTIES LABELS examples)
+endfunction()
+
+ndpress_add_example(checkpoint checkpoint.cpp)
+ndpress_add_example(print_weights print_weights.c ../checkpoint.run/checkpoint.ndp)
+set_tests_properties(example.checkpoint PROPERTIES FIXTURES_SETUP checkpoint)
+set_tests_properties(example.print_weights PROPERTIES
+    FIXTURES_REQUIRED checkpoint PASS_REGULAR_EXPRESSION "bias: float32 .2.: 0.5 -0.25\n")
+
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+    get_filename_component(stem "${page}" NAME_WE)
+    file(READ "${page}" rest)
+    set(number 0)
+    while(rest MATCHES "\n```(c|cpp)\n(.*)")
+        math(EXPR number "${number} + 1")
+        set(source "${CMAKE_CURRENT_BINARY_DIR}/${stem}-${number}.${CMAKE_MATCH_1}")
+        set(rest "${CMAKE_MATCH_2}")
+        string(FIND "${rest}" "\n```" end)
+        string(SUBSTRING "${rest}" 0 ${end} code)
+        file(CONFIGURE OUTPUT "${source}" CONTENT "@code@\n" @ONLY)
+        ndpress_add_example(${stem}-${number} "${source}")
+    endwhile()
+endforeach()

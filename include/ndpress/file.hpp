@@ -1,0 +1,238 @@
+// Part of ndpress.hpp: reading and writing files, and one array as bytes.
+#ifndef NDPRESS_FILE_HPP
+#define NDPRESS_FILE_HPP
+
+#include <filesystem>
+#include <map>
+
+#include "array.hpp"
+
+namespace ndpress {
+
+using Pairs = std::map<std::string, std::string>;
+
+// The callbacks of ndpress.h. They fail by throwing; a progress callback that throws cancels.
+using ReadFunction = std::function<std::size_t(void *dst, std::size_t dst_len)>;
+using ReadAtFunction = std::function<std::size_t(std::uint64_t offset, void *dst, std::size_t dst_len)>;
+using WriteFunction = std::function<void(const void *src, std::size_t src_len)>;
+using ProgressFunction = std::function<bool(std::uint64_t done, std::uint64_t total)>;
+
+namespace detail {
+
+inline std::string path_text(const std::filesystem::path &path) {
+    const auto utf8 = path.u8string();
+    return std::string(utf8.begin(), utf8.end());
+}
+
+inline void insert(Pairs &pairs, const ndpress_pair &pair) {
+    pairs.emplace(std::string(pair.key, pair.key_len), std::string(pair.value, pair.value_len));
+}
+
+inline bool report_progress(void *user, std::uint64_t done, std::uint64_t total) {
+    bool go_on = false;
+    contain(nullptr, NDPRESS_ERR_CANCELLED, [&] { go_on = (*static_cast<ProgressFunction *>(user))(done, total); });
+    return go_on;
+}
+
+// Calls `function(arguments..., release, user, &err)`, which keeps `object`.
+template <class T, class Function, class... Arguments>
+void check_lending(T object, Function function, Arguments... arguments) {
+    lend(std::make_unique<T>(std::move(object)),
+         [&](ndpress_release_fn release, void *user) { check(function, arguments..., release, user); });
+}
+
+}  // namespace detail
+
+// A copy of `ndpress_tensor_info`. `type_text` and `codec` are empty where those are NULL.
+struct TensorInfo {
+    explicit TensorInfo(const ndpress_tensor_info &info)
+        : index(info.index), name(info.name, info.name_len), path_len(info.path_len), dtype(DType{info.dtype}),
+          order(Order{info.order}), shape(info.shape, info.shape + info.rank),
+          strides(info.strides, info.strides + info.rank), count(info.count), nbytes(info.nbytes),
+          stored_len(info.stored_len), type_text(detail::view(info.type_text)), codec(detail::view(info.codec)),
+          is_lossless(info.is_lossless) {
+        for (std::size_t i = 0; i < info.option_count; i++) detail::insert(options, info.options[i]);
+    }
+
+    std::size_t index;
+    std::string name;
+    std::size_t path_len;
+    DType dtype;
+    Order order;
+    Shape shape, strides;
+    std::int64_t count;
+    std::size_t nbytes;
+    std::uint64_t stored_len;
+    std::string type_text, codec;
+    Pairs options;
+    bool is_lossless;
+};
+
+class Reader : public detail::Handle<ndpress_reader, ndpress_reader_free> {
+public:
+    using Handle::Handle;
+    // A reader to configure and then open.
+    explicit Reader(const Context &context = Context::global())
+        : Handle(detail::ask<ndpress_reader *>(ndpress_reader_new, context.handle())) {}
+    // An open reader with the default options.
+    explicit Reader(const std::filesystem::path &path, const Context &context = Context::global()) : Reader(context) {
+        open_path(path);
+    }
+
+    void set(const std::string &key, const std::string &value) {
+        detail::check(ndpress_reader_set, handle(), detail::c_str(key), detail::c_str(value));
+    }
+    void set_progress(ProgressFunction progress) {
+        detail::check_lending(std::move(progress), ndpress_reader_set_progress, handle(), detail::report_progress);
+    }
+
+    void open_path(const std::filesystem::path &path) {
+        detail::check(ndpress_reader_open_path, handle(), detail::c_str(detail::path_text(path)));
+    }
+    void open_memory(const void *data, std::size_t data_len, Owner owner = nullptr) {
+        detail::check_lending(std::move(owner), ndpress_reader_open_memory, handle(), data, data_len);
+    }
+    void open_stream(ReadFunction read) {
+        const ndpress_read_fn call = [](void *user, void *dst, std::size_t dst_len, std::size_t *filled,
+                                        ndpress_error **err) {
+            auto &function = *static_cast<ReadFunction *>(user);
+            return detail::contain(err, NDPRESS_ERR_IO, [&] { *filled = function(dst, dst_len); });
+        };
+        detail::check_lending(std::move(read), ndpress_reader_open_stream, handle(), call);
+    }
+    void open_positioned(std::uint64_t len, ReadAtFunction read_at) {
+        const ndpress_read_at_fn call = [](void *user, std::uint64_t offset, void *dst, std::size_t dst_len,
+                                           std::size_t *filled, ndpress_error **err) {
+            auto &function = *static_cast<ReadAtFunction *>(user);
+            return detail::contain(err, NDPRESS_ERR_IO, [&] { *filled = function(offset, dst, dst_len); });
+        };
+        detail::check_lending(std::move(read_at), ndpress_reader_open_positioned, handle(), len, call);
+    }
+
+    std::string format() const { return std::string(detail::view(ndpress_reader_format(handle()))); }
+    std::vector<TensorInfo> tensors() const {
+        std::vector<TensorInfo> tensors;
+        while (const auto *info = ndpress_reader_tensor(handle(), tensors.size())) tensors.emplace_back(*info);
+        return tensors;
+    }
+    Pairs metadata() const {
+        Pairs pairs;
+        for (std::size_t i = 0; const auto *pair = ndpress_reader_metadata(handle(), i); i++) {
+            detail::insert(pairs, *pair);
+        }
+        return pairs;
+    }
+    std::vector<Error> damage() const {
+        std::vector<Error> faults;
+        while (const auto *fault = ndpress_reader_damage(handle(), faults.size())) {
+            faults.emplace_back(ndpress_error_status(fault), ndpress_error_message(fault));
+        }
+        return faults;
+    }
+    TensorInfo find(std::string_view name) const {
+        return TensorInfo(
+            *detail::ask<const ndpress_tensor_info *>(ndpress_reader_find, handle(), name.data(), name.size()));
+    }
+    std::optional<TensorInfo> next() {
+        const auto *info = detail::ask<const ndpress_tensor_info *>(ndpress_reader_next, handle());
+        return info ? std::optional<TensorInfo>(*info) : std::nullopt;
+    }
+
+    Array read(std::string_view name) const {
+        return detail::make<Array>(ndpress_reader_read, handle(), name.data(), name.size());
+    }
+    Array read_compressed(std::string_view name) const {
+        return detail::make<Array>(ndpress_reader_read_compressed, handle(), name.data(), name.size());
+    }
+    void read_into(std::string_view name, Order order, void *dst, std::size_t dst_len) const {
+        detail::check(ndpress_reader_read_into, handle(), name.data(), name.size(), detail::code(order), dst, dst_len);
+    }
+    Array read_box(std::string_view name, const Shape &start, const Shape &shape) const {
+        return detail::make<Array>(ndpress_reader_read_box, handle(), name.data(), name.size(), start.data(),
+                                   shape.data(), rank_of(start, shape));
+    }
+    void read_box_into(std::string_view name, const Shape &start, const Shape &shape, Order order, void *dst,
+                       std::size_t dst_len) const {
+        detail::check(ndpress_reader_read_box_into, handle(), name.data(), name.size(), start.data(), shape.data(),
+                      rank_of(start, shape), detail::code(order), dst, dst_len);
+    }
+    void verify() const { detail::check(ndpress_reader_verify, handle()); }
+
+private:
+    static std::size_t rank_of(const Shape &start, const Shape &shape) {
+        if (start.size() == shape.size()) return shape.size();
+        throw Error(NDPRESS_ERR_INVALID_ARGUMENT, "`start` and `shape` have different ranks");
+    }
+};
+
+// Only `finish` completes the file; the destructor never does.
+class Writer : public detail::Handle<ndpress_writer, ndpress_writer_free> {
+public:
+    using Handle::Handle;
+    // A writer to configure and then open.
+    explicit Writer(const Context &context = Context::global())
+        : Handle(detail::ask<ndpress_writer *>(ndpress_writer_new, context.handle())) {}
+    // An open writer with the default options.
+    explicit Writer(const std::filesystem::path &path, const Context &context = Context::global()) : Writer(context) {
+        open_path(path);
+    }
+
+    void set(const std::string &key, const std::string &value) {
+        detail::check(ndpress_writer_set, handle(), detail::c_str(key), detail::c_str(value));
+    }
+    void set_progress(ProgressFunction progress) {
+        detail::check_lending(std::move(progress), ndpress_writer_set_progress, handle(), detail::report_progress);
+    }
+
+    void open_path(const std::filesystem::path &path) {
+        detail::check(ndpress_writer_open_path, handle(), detail::c_str(detail::path_text(path)));
+    }
+    void open_memory() { detail::check(ndpress_writer_open_memory, handle()); }
+    void open_stream(WriteFunction write) {
+        const ndpress_write_fn call = [](void *user, const void *src, std::size_t src_len, ndpress_error **err) {
+            return detail::contain(err, NDPRESS_ERR_IO, [&] { (*static_cast<WriteFunction *>(user))(src, src_len); });
+        };
+        detail::check_lending(std::move(write), ndpress_writer_open_stream, handle(), call);
+    }
+
+    void use_codec(const Codec &codec) { detail::check(ndpress_writer_use_codec, handle(), codec.handle()); }
+    // Goes back to storing without loss.
+    void use_codec(std::nullptr_t) { detail::check(ndpress_writer_use_codec, handle(), nullptr); }
+    void use_tile(const Shape &shape) { detail::check(ndpress_writer_use_tile, handle(), shape.data(), shape.size()); }
+    bool contains(std::string_view name) const {
+        return detail::ask<bool>(ndpress_writer_contains, handle(), name.data(), name.size());
+    }
+
+    void write_metadata(std::string_view key, std::string_view value) {
+        detail::check(ndpress_writer_write_metadata, handle(), key.data(), key.size(), value.data(), value.size());
+    }
+    void write(std::string_view name, const Array &array) {
+        detail::check(ndpress_writer_write, handle(), name.data(), name.size(), array.handle());
+    }
+    void begin(std::string_view name, DType dtype, const Shape &shape, Order order = Order::C) {
+        detail::check(ndpress_writer_begin, handle(), name.data(), name.size(), detail::code(dtype), shape.data(),
+                      shape.size(), detail::code(order));
+    }
+    void write_piece(const void *src, std::size_t src_len) {
+        detail::check(ndpress_writer_write_piece, handle(), src, src_len);
+    }
+    void end() { detail::check(ndpress_writer_end, handle()); }
+    void flush() { detail::check(ndpress_writer_flush, handle()); }
+    void finish() { detail::check(ndpress_writer_finish, handle()); }
+    Bytes take_bytes() { return detail::make<Bytes>(ndpress_writer_take_bytes, handle()); }
+};
+
+// Without a codec, nothing is lost.
+inline Bytes to_bytes(const Array &array, const Context &context = Context::global()) {
+    return detail::make<Bytes>(ndpress_array_to_bytes, context.handle(), array.handle(), nullptr);
+}
+inline Bytes to_bytes(const Array &array, const Codec &codec, const Context &context = Context::global()) {
+    return detail::make<Bytes>(ndpress_array_to_bytes, context.handle(), array.handle(), codec.handle());
+}
+inline Array from_bytes(const void *src, std::size_t src_len, const Context &context = Context::global()) {
+    return detail::make<Array>(ndpress_array_from_bytes, context.handle(), src, src_len);
+}
+
+}  // namespace ndpress
+
+#endif

@@ -1,0 +1,406 @@
+//! The reader.
+
+use std::ffi::{c_char, c_void};
+use std::ptr;
+
+use super::array::ndpress_array;
+use super::bytes::Text;
+use super::context::{ndpress_context, resolve};
+use super::dtype::{ndpress_order, order_from};
+use super::error::{ndpress_error, ndpress_status};
+use super::guard::{answer, create, free, guard, peek};
+use super::io::{ndpress_progress_fn, ndpress_read_at_fn, ndpress_read_fn};
+use super::listing::{Listed, Pairs, ndpress_pair, ndpress_tensor_info};
+use super::release::{Loan, NDPRESS_READ_ONLY, ndpress_release_fn};
+use super::{arg, io};
+use crate::error::{Result, ensure, error};
+use crate::format::{self, Input, ReadOptions, Reader};
+
+/// Reads the tensors of a file of any format. It is made, configured and then opened, once. After that, several
+/// threads may read at once. A call that takes it as non-const must not run beside any other.
+pub struct ndpress_reader {
+    options: ReadOptions,
+    open: Option<Open>,
+}
+
+struct Open {
+    reader: Reader,
+    format: Text,
+    #[expect(clippy::vec_box, reason = "C holds pointers to them while the list grows")]
+    tensors: Vec<Box<Listed>>,
+    metadata: Pairs,
+    damage: Vec<ndpress_error>,
+}
+
+impl Open {
+    fn new(reader: Reader) -> Self {
+        let (format, metadata) = (Text::new(reader.format()), Pairs::new(&reader.metadata()));
+        let damage = reader.damage().iter().map(|damage| (&damage.error).into()).collect();
+        let mut open = Self { reader, format, tensors: Vec::new(), metadata, damage };
+        open.list_new_tensors();
+        open
+    }
+
+    fn list_new_tensors(&mut self) {
+        let unlisted = self.reader.tensors().iter().enumerate().skip(self.tensors.len());
+        self.tensors.extend(unlisted.map(|(index, tensor)| Box::new(Listed::new(index, tensor))));
+    }
+
+    fn info(&self, index: usize) -> *const ndpress_tensor_info {
+        self.tensors.get(index).map_or(ptr::null(), |listed| &listed.info)
+    }
+
+    fn next(&mut self) -> Result<*const ndpress_tensor_info> {
+        let index = self.reader.next_tensor()?;
+        self.list_new_tensors();
+        // The metadata of a stream changes only at these two steps.
+        if matches!(index, None | Some(0)) {
+            self.metadata = Pairs::new(&self.reader.metadata());
+        }
+        Ok(index.map_or(ptr::null(), |index| self.info(index)))
+    }
+}
+
+fn not_open() -> crate::Error {
+    error!(InvalidState, "the reader is not open; call one of ndpress_reader_open_* first")
+}
+
+unsafe fn unopened<'a>(reader: *mut ndpress_reader) -> Result<&'a mut ndpress_reader> {
+    // SAFETY: the caller passes on NULL or a live handle that nothing else is using.
+    let handle = unsafe { arg::handle_mut(reader, "reader") }?;
+    ensure!(handle.open.is_none(), InvalidState, "the reader is open already; configure and open a new one");
+    Ok(handle)
+}
+
+unsafe fn open(reader: *mut ndpress_reader, input: Input) -> Result<()> {
+    // SAFETY: the caller passes on NULL or a live handle that nothing else is using.
+    let handle = unsafe { unopened(reader) }?;
+    handle.open = Some(Open::new(Reader::with_options(input, &handle.options)?));
+    Ok(())
+}
+
+unsafe fn opened<'a>(reader: *const ndpress_reader) -> Result<&'a Open> {
+    // SAFETY: the caller passes on NULL or a live handle.
+    unsafe { arg::handle(reader, "reader") }?.open.as_ref().ok_or_else(not_open)
+}
+
+/// [`peek`] at a reader that is open.
+unsafe fn peek_open<T: Default>(reader: *const ndpress_reader, call: impl FnOnce(&Open) -> T) -> T {
+    // SAFETY: the caller passes on NULL or a live handle.
+    unsafe { peek(reader, |handle| handle.open.as_ref().map(call)) }.unwrap_or_default()
+}
+
+/// ==== Reading files ====
+///
+/// One reader serves .ndp archives, .safetensors, .npy, .npz, ND4J's streams and BinarySerde, DL4J models, DataSets,
+/// the arrays of SameDiff graphs, and folders of these. The format is told from the content. Files may be untrusted.
+///
+/// Makes a reader that is not yet open.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_new(
+    context: *const ndpress_context,
+    out: *mut *mut ndpress_reader,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || Ok(ndpress_reader { options: ReadOptions::new(resolve(context)), open: None })) }
+}
+
+/// Sets an option, before the reader is opened.
+///
+/// - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "nd4j", "binaryserde", "dl4j", "dataset" or
+///   "samediff".
+/// - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
+///   copied to an unnamed temporary file.
+/// - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_set(
+    reader: *mut ndpress_reader,
+    key: *const c_char,
+    value: *const c_char,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || unopened(reader)?.options.set(arg::c_str(key, "key")?, arg::c_str(value, "value")?)) }
+}
+
+/// Sets the progress callback, before the reader is opened. A cancelled read leaves the reader usable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_set_progress(
+    reader: *mut ndpress_reader,
+    progress: ndpress_progress_fn,
+    release: ndpress_release_fn,
+    user: *mut c_void,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        guard(err, || {
+            let options = &mut unopened(reader)?.options;
+            *options =
+                Loan::offer(release, user, |loan| Ok(options.clone().with_progress(io::observer(progress, loan)?)))?;
+            Ok(())
+        })
+    }
+}
+
+/// Opens a file or a folder, and lists its tensors without reading them. It must not change while it is open.
+/// `path` is any bytes on Unix, and UTF-8 elsewhere.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_open_path(
+    reader: *mut ndpress_reader,
+    path: *const c_char,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || open(reader, Input::path(arg::path(path)?))) }
+}
+
+/// Opens a file in memory, without a copy. `data` must stay valid and unchanged until `release(user)` is called,
+/// which is when the reader is freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_open_memory(
+    reader: *mut ndpress_reader,
+    data: *const c_void,
+    data_len: usize,
+    release: ndpress_release_fn,
+    user: *mut c_void,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        guard(err, || {
+            Loan::offer(release, user, |loan| {
+                open(reader, Input::memory(loan.memory(data, data_len, NDPRESS_READ_ONLY)?))
+            })
+        })
+    }
+}
+
+/// Opens bytes that come once and in order, as from a pipe. `release(user)` is called when the reader is freed, or
+/// sooner if all have been read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_open_stream(
+    reader: *mut ndpress_reader,
+    read: ndpress_read_fn,
+    release: ndpress_release_fn,
+    user: *mut c_void,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || Loan::offer(release, user, |loan| open(reader, io::stream_input(read, loan)?))) }
+}
+
+/// Opens `len` bytes that can be read in any order. Only those that are needed are asked for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_open_positioned(
+    reader: *mut ndpress_reader,
+    len: u64,
+    read_at: ndpress_read_at_fn,
+    release: ndpress_release_fn,
+    user: *mut c_void,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || Loan::offer(release, user, |loan| open(reader, io::positioned_input(len, read_at, loan)?))) }
+}
+
+/// The format's name as in the option "format", or "folder". Before the reader is open it is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_format(reader: *const ndpress_reader) -> *const c_char {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.format.as_ptr()) }
+}
+
+/// The number of tensors. For an archive that is read in one pass, of those met so far.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_tensor_count(reader: *const ndpress_reader) -> usize {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.tensors.len()) }
+}
+
+/// Describes tensor `index`, in the order of the file, or is NULL past the last one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_tensor(
+    reader: *const ndpress_reader,
+    index: usize,
+) -> *const ndpress_tensor_info {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.info(index)) }
+}
+
+/// The number of keys in the file's text metadata.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_metadata_count(reader: *const ndpress_reader) -> usize {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.metadata.list.len()) }
+}
+
+/// Key `index` and its value, or NULL past the last one. `ndpress_reader_next` ends the life of this pointer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_metadata(reader: *const ndpress_reader, index: usize) -> *const ndpress_pair {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.metadata.list.get(index).map_or(ptr::null(), ptr::from_ref)) }
+}
+
+/// The number of faults that the option "salvage" found. The tensors that are lost are not listed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_damage_count(reader: *const ndpress_reader) -> usize {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.damage.len()) }
+}
+
+/// Fault `index`, which belongs to the reader, or NULL past the last one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_damage(reader: *const ndpress_reader, index: usize) -> *const ndpress_error {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek_open(reader, |open| open.damage.get(index).map_or(ptr::null(), ptr::from_ref)) }
+}
+
+/// Describes the tensor of that name. Here and below, a tensor from a folder can also be named without its path, if
+/// only one file has that name. The one array of an ND4J or .npy file is named "array".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_find(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    info: *mut *const ndpress_tensor_info,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        answer((info, "info"), err, || {
+            let open = opened(reader)?;
+            Ok(open.info(open.reader.find(arg::text(name, name_len, "name")?)?))
+        })
+    }
+}
+
+/// Steps to the next tensor and describes it; after the last, `*info` is NULL. It works on any input. With the option
+/// "one_pass" on a stream it is the way through: only the current tensor can be read, once, and an archive has been
+/// checked whole when the end is reached.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_next(
+    reader: *mut ndpress_reader,
+    info: *mut *const ndpress_tensor_info,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        answer((info, "info"), err, || arg::handle_mut(reader, "reader")?.open.as_mut().ok_or_else(not_open)?.next())
+    }
+}
+
+/// Reads a tensor into a new array. It comes as it went in: an array that was written compressed comes compressed,
+/// and any other decoded. An `NDPRESS_OPAQUE` tensor comes as uint8, of rank 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_read(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    out: *mut *mut ndpress_array,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || opened(reader)?.reader.read(arg::text(name, name_len, "name")?)) }
+}
+
+/// The same, but any tensor that has a codec stays compressed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_read_compressed(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    out: *mut *mut ndpress_array,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || opened(reader)?.reader.read_compressed(arg::text(name, name_len, "name")?)) }
+}
+
+/// Decodes a tensor straight into the start of `dst`, in `order`. A `dst_len` below the tensor's `nbytes` is
+/// `NDPRESS_ERR_TOO_SMALL`, and nothing is written. After any other failure the content of `dst` is unspecified.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_read_into(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    order: ndpress_order,
+    dst: *mut c_void,
+    dst_len: usize,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        guard(err, || {
+            opened(reader)?.reader.read_into(
+                arg::text(name, name_len, "name")?,
+                order_from(order)?,
+                arg::bytes_mut(dst, dst_len, "dst")?,
+            )
+        })
+    }
+}
+
+/// Reads the box with the first index `start` and the sizes `shape`. Of an archive it touches only the segments that
+/// meet the box.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_read_box(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    start: *const i64,
+    shape: *const i64,
+    rank: usize,
+    out: *mut *mut ndpress_array,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        create(out, err, || {
+            let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
+            opened(reader)?.reader.read_box(arg::text(name, name_len, "name")?, &start, &shape)
+        })
+    }
+}
+
+/// Reads such a box into `dst`, under the rules of `ndpress_reader_read_into`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_read_box_into(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    start: *const i64,
+    shape: *const i64,
+    rank: usize,
+    order: ndpress_order,
+    dst: *mut c_void,
+    dst_len: usize,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        guard(err, || {
+            let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
+            let (reader, name) = (&opened(reader)?.reader, arg::text(name, name_len, "name")?);
+            reader.read_box_into(name, &start, &shape, order_from(order)?, arg::bytes_mut(dst, dst_len, "dst")?)
+        })
+    }
+}
+
+/// Reads and decodes everything, and checks every checksum that the format has. In an archive, that covers every byte.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_verify(
+    reader: *const ndpress_reader,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || format::verify(&opened(reader)?.reader).map(drop)) }
+}
+
+/// Closes and releases a reader. The arrays that it gave do not need it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_free(reader: *mut ndpress_reader) {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { free(reader) }
+}
