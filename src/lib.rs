@@ -1,4 +1,28 @@
-//! Compresses and serializes n-dimensional arrays.
+//! Compresses and serializes n-dimensional arrays, on SIMD and threads.
+//!
+//! ```
+//! use ndpress::{Array, Context};
+//!
+//! let weights = Array::from_slice(&[0.5f32, -1.25, 3.0, 1005.0], &[2, 2])?;
+//! let small = Context::global().codec("EXACT")?.compress(&weights)?;
+//! assert!(small.is_compressed());
+//! assert_eq!(small.decompress()?.to_vec::<f32>()?, [0.5, -1.25, 3.0, 1005.0]);
+//! # Ok::<(), ndpress::Error>(())
+//! ```
+//!
+//! | to | see |
+//! | --- | --- |
+//! | hold, view and change elements | [`Array`], [`Buffer`], [`Layout`], [`Memory`] |
+//! | compress an array, or plain memory | [`Context::codec`], [`Coder`] |
+//! | add a codec | [`Codec`], [`Context::register`] |
+//! | see what a lossy codec lost | [`Loss`] |
+//! | read and write files | [`Reader`], [`Writer`], [`format`](mod@format) |
+//! | send an array | [`Array::to_bytes`] |
+//! | work with SameDiff graphs | [`graph`] |
+//! | encode gradients as ND4J does | [`gradient`] |
+//!
+//! All that stores or sends loses nothing unless it is told to. [`Context::compress`] follows ND4J instead:
+//! its default codec is FLOAT16, **which is lossy**.
 
 #[cfg(target_endian = "big")]
 compile_error!("ndpress supports little-endian targets only");
@@ -30,3 +54,7 @@ pub use memory::Memory;
 
 // flatc's code for one schema looks here for a schema that it includes.
 use generated::samediff as samediff_generated;
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/files.md"))]
+struct ManualExamples;

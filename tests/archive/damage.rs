@@ -104,14 +104,19 @@ fn salvage_names_what_a_cut_has_taken_and_restores_a_sound_archive() {
 
 #[test]
 fn damage_names_its_tensor_and_spares_the_others() {
-    let mut archive = model("ndp");
-    let last_segment = records(&archive).into_iter().rfind(|record| record.1 == 5).unwrap().0;
-    archive[last_segment + 9] ^= 1;
-    let reader = open(&archive).unwrap();
-    refused(reader.read("d"), ErrorKind::Corrupt, "tensor \"d\"");
-    refused(format::verify(&reader), ErrorKind::Corrupt, "tensor \"d\"");
-    refused(decompress(&reader), ErrorKind::Corrupt, "tensor \"d\"");
-    assert_same(&reader.read("a").unwrap(), &wave(&[40]));
+    for archive in [model("ndp"), compress(&open(&model("safetensors")).unwrap()).unwrap()] {
+        let [record, segment] = [4, 5].map(|kind| records(&archive).into_iter().rfind(|record| record.1 == kind).unwrap());
+        for at in record.0 - 16..segment.0 + segment.2 {
+            let mut damaged = archive.clone();
+            damaged[at] ^= 1;
+            let reader = open(&damaged).unwrap();
+            refused(format::verify(&reader), ErrorKind::Corrupt, "tensor \"d\"");
+            refused(decompress(&reader), ErrorKind::Corrupt, "tensor \"d\"");
+            assert_same(&reader.read("a").unwrap(), &wave(&[40]));
+            // The index repeats the tensor's own record.
+            assert_eq!(reader.read("d").is_ok(), at < segment.0 - 16);
+        }
+    }
 }
 
 #[test]

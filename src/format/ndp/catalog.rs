@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
-use super::Grid;
 use super::record::HEADER_LEN;
+use super::{Grid, tables};
 use crate::error::{Result, ensure, error};
 use crate::format::{MemberInfo, TensorInfo, info};
 pub(crate) use crate::generated::archive::ndpress::archive::{Form, MemberKind};
@@ -108,6 +108,13 @@ impl Catalog {
         self.members
             .first()
             .is_some_and(|first| first.member.kind == MemberKind::Folder || !first.member.path.is_empty())
+    }
+
+    /// The tensor whose own record starts at `offset`.
+    pub(crate) fn described_at(&self, offset: u64) -> Option<&TensorInfo> {
+        let next = self.tensors.get(self.tensors.partition_point(|tensor| tensor.offset <= offset))?;
+        let record = tables::to_bytes(|builder| tables::add_tensor(builder, &next.description));
+        (next.offset - offset == (HEADER_LEN + record.len()) as u64).then_some(&next.description.info)
     }
 
     pub(crate) fn has(&self, full_name: &str) -> bool {

@@ -121,7 +121,7 @@ impl Walker {
     }
 
     /// Checks and passes over what is left of the current tensor.
-    pub(super) fn skip_segments(&mut self) -> Result<()> {
+    pub(crate) fn skip_segments(&mut self) -> Result<()> {
         while self.segments_left > 0 {
             let checked = self.segment().and_then(|segment| segment.checked().map(drop));
             checked.map_err(|error| {

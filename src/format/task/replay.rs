@@ -9,6 +9,7 @@ use crate::format::Reader;
 use crate::format::io::Chunk;
 use crate::format::ndp::{Decoding, Description, Event, Form, Member, Segments, Squeezer, Walker};
 use crate::format::progress::Meter;
+use crate::format::reader::Backing;
 use crate::format::zip::Entry;
 use crate::kernel::swap::swap_bytes;
 use crate::limits::MAX_BYTES_RECORD_BYTES;
@@ -54,7 +55,7 @@ pub(super) fn replay(
         |queue| {
             let mut in_file = false;
             loop {
-                let Some(event) = walker.next()? else { return Ok(()) };
+                let Some(event) = next_event(reader, walker)? else { return Ok(()) };
                 match event {
                     Event::Member(member) => {
                         in_file = member.is_file();
@@ -82,6 +83,15 @@ pub(super) fn replay(
             }
         },
     )
+}
+
+/// A tensor whose own record is damaged has its name in the index.
+pub(super) fn next_event(reader: &Reader, walker: &mut Walker) -> Result<Option<Event>> {
+    let offset = walker.position();
+    walker.next().map_err(|error| match &reader.backing {
+        Backing::Archive { catalog, .. } => catalog.described_at(offset).iter().fold(error, |error, tensor| tensor.blame(error)),
+        _ => error,
+    })
 }
 
 fn tensor(

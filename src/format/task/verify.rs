@@ -1,6 +1,6 @@
 //! Checks a whole file, and writes nothing.
 
-use super::replay::{Scope, Step, replay};
+use super::replay::{Scope, Step, next_event, replay};
 use super::{Report, TensorReport};
 use crate::error::Result;
 use crate::format::Reader;
@@ -47,6 +47,8 @@ pub fn verify(reader: &Reader) -> Result<Report> {
 /// Checks an archive's structure and checksums, without decoding.
 pub(super) fn check_records(reader: &Reader, source: &Source) -> Result<()> {
     let mut walker = Walker::new(source, FIRST_RECORD, &reader.options.context, &reader.chunks)?;
-    while walker.next()?.is_some() {}
+    while next_event(reader, &mut walker)?.is_some() {
+        walker.skip_segments()?;
+    }
     Ok(())
 }

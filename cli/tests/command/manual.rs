@@ -1,0 +1,38 @@
+#![cfg(unix)]
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::Sandbox;
+
+/// Runs each shell block that starts with the command, in order and in one folder for each page.
+#[test]
+fn the_manuals_examples_run() {
+    let binary = Path::new(env!("CARGO_BIN_EXE_ndpress"));
+    let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    for page in [include_str!("../../../README.md"), include_str!("../../../docs/command.md")] {
+        let sandbox = Sandbox::new();
+        let source = ndpress::Reader::open(sandbox.path("m.safetensors")).unwrap();
+        let mut model = ndpress::Writer::create(sandbox.path("model.safetensors")).unwrap();
+        for (name, from) in [("dense.weight", "b.weight"), ("dense.bias", "a.norm"), ("norm.weight", "a.norm")] {
+            model.write(name, &source.read(from).unwrap()).unwrap();
+        }
+        model.finish().unwrap();
+
+        let blocks: Vec<_> = page
+            .split("```")
+            .filter_map(|block| block.strip_prefix("sh\n"))
+            .filter(|block| block.starts_with("ndpress "))
+            .collect();
+        assert!(!blocks.is_empty());
+        for block in blocks {
+            let ran = Command::new("sh")
+                .args(["-ec", block])
+                .env("PATH", &path)
+                .current_dir(sandbox.path(""))
+                .output()
+                .unwrap();
+            assert!(ran.status.success(), "{block}{}", String::from_utf8_lossy(&ran.stderr));
+        }
+    }
+}
