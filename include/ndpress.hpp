@@ -10,5 +10,6 @@
 #include "ndpress/codec.hpp"
 #include "ndpress/core.hpp"
 #include "ndpress/file.hpp"
+#include "ndpress/graph.hpp"
 
 #endif

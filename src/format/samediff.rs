@@ -1,11 +1,13 @@
 //! SameDiff graphs as files of tensors: the arrays of the variables, and then those of the updater state.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::flat::{Body, Contents, Located};
 use super::handler::{Encoder, Handler};
 use super::io::{Sink, Source};
-use super::{TensorInfo, WriteOptions};
+use super::reader::Backing;
+use super::{Input, Output, ReadOptions, Reader, TensorInfo, WriteOptions, decompress};
 use crate::array::Array;
 use crate::context::Context;
 use crate::error::{Result, ensure, error};
@@ -17,10 +19,46 @@ use crate::runtime::Runtime;
 pub(super) const HANDLER: Handler =
     Handler { name: "samediff", extensions: &["fb"], sniff, confirm, one_pass: false, scan, encoder: Some(encoder) };
 
+impl Graph {
+    /// Loads the graph in a file, as [`Reader::graph`] does.
+    pub fn load(context: &Context, path: impl AsRef<Path>) -> Result<Self> {
+        Reader::with_options(Input::path(path), &ReadOptions::new(context))?.graph()
+    }
+
+    /// Saves what [`to_bytes`](Self::to_bytes) gives. The file appears whole or not at all, and replaces any other.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let bytes = self.to_bytes()?;
+        let mut sink = Sink::open(Output::path(path), &WriteOptions::default())?;
+        sink.put(&bytes)?;
+        sink.finish().map(drop)
+    }
+}
+
+impl Reader {
+    /// Loads the SameDiff graph that the input is, or that its archive was made from.
+    pub fn graph(&self) -> Result<Graph> {
+        let (context, format) = (&self.options.context, self.format());
+        let file = match (&self.backing, self.members()) {
+            (Backing::Files { whole: Some(source), .. }, _) if format == HANDLER.name => {
+                whole(source, &context.runtime())?
+            }
+            (Backing::Archive { .. }, [member])
+                if member.path.is_empty() && member.format.as_deref() == Some(HANDLER.name) =>
+            {
+                context.runtime().admit(member.source_len)?;
+                let restored = decompress(self, Output::memory(), &WriteOptions::new(context))?.output;
+                restored.ok_or_else(|| error!(Internal, "restoring to memory gave no bytes"))?
+            }
+            _ => return Err(error!(Unsupported, "this {format} input holds no SameDiff graph")),
+        };
+        Graph::from_bytes(context, &file)
+    }
+}
+
 /// A FlatBuffer has no magic number: it starts with the aligned offset of its root table.
 fn sniff(head: &[u8]) -> bool {
     let root = head.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize);
-    root != 0 && root % 4 == 0 && root < MAX_GRAPH_BYTES
+    root != 0 && root.is_multiple_of(4) && root < MAX_GRAPH_BYTES
 }
 
 /// Whether the root is a table with about a graph's number of slots, whose variables or nodes lie inside it.
@@ -31,9 +69,9 @@ fn confirm(source: &Source) -> bool {
         let Some(vtable) = root.checked_add_signed(-i64::from(word(root)? as i32)) else { return Ok(false) };
         let entries: [u16; 5] = bytemuck::cast(source.cursor(vtable)?.array::<10>()?);
         let [vtable_len, table_len, _, variables, nodes] = entries;
-        let is_field = |offset: u16| offset % 4 == 0 && (4..table_len).contains(&offset);
+        let is_field = |offset: u16| offset.is_multiple_of(4) && (4..table_len).contains(&offset);
         let has_list = is_field(variables) || (vtable_len >= 10 && is_field(nodes));
-        Ok(vtable_len % 2 == 0 && (8..=64).contains(&vtable_len) && table_len <= 256 && has_list)
+        Ok(vtable_len.is_multiple_of(2) && (8..=64).contains(&vtable_len) && table_len <= 256 && has_list)
     };
     is_graph().unwrap_or(false)
 }

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use ndpress::format::{self, Choice};
-use ndpress::graph::Graph;
-use ndpress::{Context, Input, Memory, Output, ReadOptions, Reader, Result, WriteOptions, Writer};
+use ndpress::graph::{FlatArray, Graph, Node, UpdaterState, Variable};
+use ndpress::{Array, Context, DType, ErrorKind, Input, Memory, Output, ReadOptions, Reader, Result, WriteOptions, Writer};
 use serde_json::Value as Json;
 
 pub fn load(file: &[u8]) -> Result<Graph> {
@@ -95,4 +95,47 @@ pub fn content(decoded: Json) -> Json {
         }
         other => other,
     }
+}
+
+pub fn floats(values: &[f32]) -> Array {
+    Array::from_slice(values, &[values.len()]).unwrap()
+}
+
+/// A node with one float32 output of its own name.
+pub fn node(name: &str, op_name: &str, inputs: &[&str]) -> Node {
+    let mut node = Node::new(name, op_name).with_inputs(inputs.iter().copied()).with_outputs([name]);
+    node.output_types = vec![DType::Float32];
+    node
+}
+
+/// `while (x < limit) x = x + x`, with a little of everything that a graph can hold.
+pub fn doubling() -> Graph {
+    let mut graph = Graph::new();
+    let mut switch = node("switch", "switch", &["merge", "less"]).with_outputs(["done", "going"]);
+    switch.output_types.push(DType::Float32);
+    let mut twice = node("twice", "add", &["going", "going"]).with_property("arrays", vec![FlatArray::from(floats(&[1.]))]);
+    (twice.float_args, twice.type_args, twice.control_deps) = (vec![0.5], vec![DType::Utf8], vec!["less".into()]);
+    graph.variables.add(Variable::placeholder("x", DType::Float32, Some(&[-1]))).unwrap();
+    graph.variables.add(Variable::trainable("limit", floats(&[100.]))).unwrap();
+    graph.variables.add(Variable::constant("text", Array::from_strings(&["a", "", "é"], &[3]).unwrap())).unwrap();
+    let nodes = [
+        node("x_in", "enter", &["x"]).with_property("frameName", "loop"),
+        node("limit_in", "enter", &["limit"]).with_property("frameName", "loop"),
+        node("merge", "merge", &["x_in", "next"]),
+        node("less", "less", &["merge", "limit_in"]),
+        switch,
+        twice,
+        node("next", "next_iteration", &["twice"]),
+        node("y", "exit", &["done"]),
+    ];
+    nodes.into_iter().for_each(|node| graph.nodes.add(node).unwrap());
+    graph.updater_states.add(UpdaterState::new("limit").with("M", floats(&[0.25]))).unwrap();
+    (graph.loss_variables, graph.training_config) = (vec!["y".into()], Some("{}".into()));
+    graph
+}
+
+#[track_caller]
+pub fn assert_fails<T>(outcome: Result<T>, kind: ErrorKind, words: &str) {
+    let error = outcome.err().expect("the call succeeded");
+    assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
 }

@@ -1,1 +1,9 @@
 //! SameDiff graphs.
+
+mod value;
+
+mod item;
+
+mod model;
+
+mod mapper;

@@ -1,0 +1,48 @@
+// Graphs through the C++ layer.
+#include "throws.hpp"
+
+using namespace ndpress;
+using Names = std::vector<std::string>;
+
+TEST(a_graph_is_built_edited_and_saved_in_cpp) {
+    const std::string odd("w\0\n\"", 4);
+    const Array weights = Array::from_elements(std::vector<float>{1, 2, 3, 4}, {2, 2});
+    Graph graph;
+    graph.add(Item::variable("x", "PLACEHOLDER", DType::Float32).set("shape", Value::list({-1, 2})));
+    graph.add(Item::variable("w", "VARIABLE", weights));
+    graph.add(Item::variable("y", "ARRAY", DType::Float32));
+    graph.add(Item::node("y", "mmul").set("inputs", Value::list({"x", "w"})).set("outputs", Value::list({"y"})));
+    graph.add(Item::updater_state("w").set("keys", Value::list({"M"})).set("arrays", weights));
+    graph.set("loss_variables", Value::list({"y"}));
+
+    Item node = graph.item(ItemKind::Node, "y");
+    node.set("bool_args", Value::list({false, true})).set("properties.alpha", 1.5).set("properties.mt", Value());
+    graph.replace("y", node);
+    graph.rename_variable("w", odd);
+    graph.complete();
+
+    const Bytes file = graph.to_bytes();
+    const Graph loaded = Graph::from_bytes(file.data(), file.size());
+    CHECK(loaded == graph);
+    CHECK(loaded.get("placeholders").to_vector<std::string>() == Names{"x"});
+    node = loaded.item(ItemKind::Node, 0);
+    CHECK(node.get("inputs").to_vector<std::string>() == (Names{"x", odd}));
+    CHECK(node.get("bool_args").to_vector<bool>() == (std::vector<bool>{false, true}));
+    CHECK(node.get("properties.alpha").to_one<double>() == 1.5 && node.get("properties.mt").kind() == ValueKind::Null);
+    CHECK(loaded.node_clone(node) == node);
+    CHECK(loaded.item(ItemKind::UpdaterState, odd).get("arrays").array().to_vector<float>()[3] == 4);
+    CHECK(throws(NDPRESS_ERR_INVALID_ARGUMENT, "another kind", [&] { node.get("id").to_one<double>(); }));
+    CHECK(throws(NDPRESS_ERR_NOT_FOUND, "\"w\"", [&] { loaded.find(ItemKind::Variable, "w"); }));
+}
+
+TEST(the_mapper_is_reached_from_cpp) {
+    CHECK(op_number("mmul") == -273014250715117663 && op_number("tanh") == 29 && op_number("", "LOOP_COND") == 70);
+    CHECK(flat_code(FlatEnum::OpType, "VARIANCE") == 17 && flat_name(FlatEnum::OpType, 17) == "SUMMARYSTATS");
+    CHECK(flat_code(FlatEnum::DType, "utf8") == 50 && flat_name(FlatEnum::ByteOrder, 1) == "BE");
+    CHECK(throws(NDPRESS_ERR_UNSUPPORTED, "code 9", [] { flat_name(FlatEnum::VariableType, 9); }));
+
+    const Value block = Value::block(std::vector<std::int64_t>{1, 2, 3, 4, 5, 6}, {2, 3});
+    const Bytes flat = property_to_flat("padding", block);
+    const auto [name, value] = property_from_flat(flat.data(), flat.size());
+    CHECK(name == "padding" && value == block && value.shape() == (Shape{2, 3}));
+}
