@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use super::{Runtime, lock};
 use crate::error::{Error, Result};
+use crate::kernel::stream;
 use crate::memory::Memory;
 
 impl Runtime {
@@ -41,7 +42,7 @@ impl Runtime {
 
     /// Runs `encode` on every job and joins the outputs in order at the start of `dst`. Returns their length.
     ///
-    /// `encode` returns how much it wrote. It gets room for `job_bound` bytes or, on one thread, the
+    /// `encode` returns how much it wrote. It gets room for `job_bound` bytes or the
     /// rest of `dst`; so `dst` must have room for the sum of the jobs' own bounds.
     pub(crate) fn concatenate<J: Send, S>(
         &self,
@@ -51,7 +52,9 @@ impl Runtime {
         scratch: impl Fn() -> S + Sync,
         encode: impl Fn(&mut S, J, &mut [u8]) -> Result<usize> + Sync,
     ) -> Result<usize> {
-        if self.threads().min(jobs.len()) <= 1 {
+        // A large result is faster made in the cache, and then streamed out.
+        let streams = stream::pays(self.level, dst.len());
+        if self.threads().min(jobs.len()) <= 1 && !streams {
             let (mut own, mut written) = (scratch(), 0);
             for job in jobs {
                 written += encode(&mut own, job, &mut dst[written..])?;
@@ -66,7 +69,10 @@ impl Runtime {
             let len = encode(own, job, output.as_mut_slice()?)?;
             let placed = lock(&joiner).place(index, output, len);
             for (place, output) in placed {
-                place.copy_from_slice(&output[..place.len()]);
+                match streams {
+                    true => stream::copy(self.level, &output[..place.len()], place),
+                    false => place.copy_from_slice(&output[..place.len()]),
+                }
                 lock(&joiner).spare.push(output);
             }
             Ok(())

@@ -1,5 +1,7 @@
 //! Seeded arrays that between them reach every stage.
 
+use std::collections::BTreeMap;
+
 use ndpress::{DType, bf16, f16};
 
 /// SplitMix64.
@@ -48,11 +50,15 @@ pub enum Kind {
     Repeats,
     /// Each value is half as likely as the one before, which makes a deep tree.
     Skewed,
+    /// Phrases of ids from a large vocabulary.
+    Tokens,
+    /// A cubic, with no noise.
+    Curve,
 }
 
-pub const KINDS: [Kind; 11] = {
+pub const KINDS: [Kind; 13] = {
     use Kind::*;
-    [Noise, Constant, Weights, Outliers, Pruned, Sparse, Field, Sorted, Clock, Repeats, Skewed]
+    [Noise, Constant, Weights, Outliers, Pruned, Sparse, Field, Sorted, Clock, Repeats, Skewed, Tokens, Curve]
 };
 
 pub fn fixed_width_types() -> impl Iterator<Item = DType> {
@@ -83,6 +89,13 @@ pub fn make(kind: Kind, dtype: DType, count: usize, seed: u64) -> Vec<u8> {
                 elements.extend_from_within(start..start + 40 * size);
                 continue;
             }
+            Kind::Tokens if index > 6 && random.below(3) == 0 => {
+                let start = random.below(index - 6) * size;
+                elements.extend_from_within(start..start + 6 * size);
+                continue;
+            }
+            Kind::Tokens => random.below(30_000) as f64,
+            Kind::Curve => (index as f64).powi(3),
             Kind::Outliers if random.below(2000) > 0 => 9.0 * random.normal(),
             Kind::Noise | Kind::Repeats | Kind::Outliers => {
                 elements.extend((0..size).map(|_| random.bits() as u8));
@@ -108,4 +121,12 @@ pub fn make(kind: Kind, dtype: DType, count: usize, seed: u64) -> Vec<u8> {
     }
     elements.truncate(count * size);
     elements
+}
+
+/// The order-0 entropy of all the values together.
+pub fn entropy_bytes(values: impl Iterator<Item = i64>) -> f64 {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0.0) += 1.0);
+    let total: f64 = counts.values().sum();
+    counts.values().map(|count| count * (total / count).log2() / 8.0).sum()
 }

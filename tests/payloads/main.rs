@@ -1,7 +1,10 @@
 //! EXACT and BOUNDED, through the public API.
 
+mod bounded;
 mod data;
 mod exact;
+mod format;
+mod reference;
 
 use ndpress::{Coder, Context, DType, Result};
 

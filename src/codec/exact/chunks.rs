@@ -4,7 +4,7 @@ use super::bytes::{Reader, Writer, put_varint, reserved, varint_len};
 use super::scratch::{Loan, Shelf, Spare, Tools};
 use crate::codec::Job;
 use crate::error::{Result, ensure, error};
-use crate::kernel::exact::PADDING;
+use crate::kernel::exact::{Ahead, PADDING};
 use crate::runtime::Runtime;
 
 /// The most bytes that a chunk may decode to.
@@ -21,6 +21,17 @@ const PARALLEL_BYTES: usize = 1 << 20;
 pub(in crate::codec) enum Format {
     Exact = 1,
     Bounded = 2,
+}
+
+impl Format {
+    fn check(self, found: u8) -> Result<()> {
+        match found {
+            _ if found == self as u8 => Ok(()),
+            _ if found == Self::Exact as u8 => Err(error!(Corrupt, "it was written by EXACT")),
+            _ if found == Self::Bounded as u8 => Err(error!(Corrupt, "it was written by BOUNDED")),
+            _ => Err(reserved("format", found)),
+        }
+    }
 }
 
 /// Runs a codec's stages over the chunks of a payload.
@@ -59,25 +70,33 @@ impl Chunks {
         let share = src.len().div_ceil(src.len().div_ceil(CHUNK_BYTES)).next_multiple_of(PADDING * job.element_size());
         let runtime = runtime_for(job);
         let borrow = || self.shelf.borrow(runtime.level());
-        runtime.concatenate(src.chunks(share), share + MAX_FRAME_BYTES, dst, borrow, |loan, elements, chunk| {
-            let (tools, spare) = loan.open(room(elements.len()))?;
-            let count = elements.len() / job.element_size();
-            let length_at = 1 + varint_len(count);
-            let body_at = length_at + varint_len(elements.len());
-            let body = &mut chunk[body_at..][..elements.len()];
-            let mut writer = Writer::new(&mut body[..elements.len() - 1]);
-            let coded = encode(tools, spare, elements, &mut writer).map(|()| writer.len());
-            let len = coded.unwrap_or_else(|| {
-                body.copy_from_slice(elements);
-                body.len()
-            });
-            chunk[0] = self.format as u8;
-            put_varint(&mut chunk[1..length_at], count);
-            put_varint(&mut chunk[length_at..body_at], len);
-            let (checked, checksum) = chunk.split_at_mut(body_at + len);
-            checksum[..CHECKSUM_BYTES].copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
-            Ok(checked.len() + CHECKSUM_BYTES)
-        })
+        runtime.concatenate(
+            src.chunks(share).enumerate(),
+            share + MAX_FRAME_BYTES,
+            dst,
+            borrow,
+            |loan, (index, elements), chunk| {
+                let (tools, spare) = loan.open(room(elements.len()))?;
+                // Threads tend to take the chunks in turn.
+                tools.ahead = Ahead::new(src.chunks(share).nth(index + runtime.threads()).unwrap_or_default());
+                let count = elements.len() / job.element_size();
+                let length_at = 1 + varint_len(count);
+                let body_at = length_at + varint_len(elements.len());
+                let body = &mut chunk[body_at..][..elements.len()];
+                let mut writer = Writer::new(&mut body[..elements.len() - 1]);
+                let coded = encode(tools, spare, elements, &mut writer).map(|()| writer.len());
+                let len = coded.unwrap_or_else(|| {
+                    body.copy_from_slice(elements);
+                    body.len()
+                });
+                chunk[0] = self.format as u8;
+                put_varint(&mut chunk[1..length_at], count);
+                put_varint(&mut chunk[length_at..body_at], len);
+                let (checked, checksum) = chunk.split_at_mut(body_at + len);
+                checksum[..CHECKSUM_BYTES].copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
+                Ok(checked.len() + CHECKSUM_BYTES)
+            },
+        )
     }
 
     /// Has `decode` turn each coded body into its elements.
@@ -89,19 +108,21 @@ impl Chunks {
         room: impl Fn(usize) -> usize + Sync,
         decode: impl Fn(&mut Tools, Spare<'_>, &mut Reader<'_>, &mut [u8]) -> Result<()> + Sync,
     ) -> Result<()> {
+        let runtime = runtime_for(job);
         let decode_chunk = |loan: &mut Loan<'_>, chunk: &Chunk<'_>, elements: &mut [u8]| {
-            chunk.check(self.format)?;
+            // The checksum comes first, so that damage is not taken for a later format.
+            let sound = u64::from(crc32fast::hash(chunk.checked)) == chunk.checksum;
+            ensure!(sound || cfg!(fuzzing), Corrupt, "it is damaged: its checksum does not match");
+            self.format.check(chunk.checked[0])?;
             if chunk.body.len() == elements.len() {
                 elements.copy_from_slice(chunk.body);
                 return Ok(());
             }
-            let (tools, spare) = loan.open(room(elements.len()))?;
-            let mut body = Reader(chunk.body);
+            let ((tools, spare), mut body) = (loan.open(room(elements.len()))?, Reader(chunk.body));
             decode(tools, spare, &mut body, elements)?;
             ensure!(body.0.is_empty(), Corrupt, "it has {} bytes after its last plane", body.0.len());
             Ok(())
         };
-        let runtime = runtime_for(job);
         let borrow = || self.shelf.borrow(runtime.level());
         runtime.for_each(batches(job, src, dst)?.into_iter(), borrow, |loan, mut batch| {
             while !batch.elements.is_empty() {
@@ -128,9 +149,11 @@ struct Batch<'a> {
 /// Checks that the chunks tile both `src` and `dst`, and groups them.
 fn batches<'a>(job: &Job<'_>, src: &[u8], mut dst: &'a mut [u8]) -> Result<Vec<Batch<'a>>> {
     let (mut batches, mut at, count) = (Vec::new(), 0, job.count());
+    // Threads that share a fresh huge page would wait for each other while it is cleared.
+    let share = (dst.len() / 16).clamp(CHUNK_BYTES, 8 * CHUNK_BYTES);
     while !dst.is_empty() {
         let (start, mut len) = (at, 0);
-        while len < dst.len().min(CHUNK_BYTES) {
+        while len < dst.len().min(share) {
             let missing = (dst.len() - len) / job.element_size();
             ensure!(at < src.len(), Corrupt, "the payload is cut short: it lacks {missing} of {count} elements");
             let chunk = Chunk::at(src, at, job.element_size())?;
@@ -168,17 +191,5 @@ impl<'a> Chunk<'a> {
             Ok(Self { checked: &payload[start..end - CHECKSUM_BYTES], checksum, body, decoded_len, end })
         };
         read().map_err(|error| error.within(place(start)))
-    }
-
-    /// The checksum comes first, so that damage is not taken for a later format.
-    fn check(&self, format: Format) -> Result<()> {
-        let sound = u64::from(crc32fast::hash(self.checked)) == self.checksum;
-        ensure!(sound || cfg!(fuzzing), Corrupt, "it is damaged: its checksum does not match");
-        match self.checked[0] {
-            found if found == format as u8 => Ok(()),
-            found if found == Format::Exact as u8 => Err(error!(Corrupt, "it was written by EXACT")),
-            found if found == Format::Bounded as u8 => Err(error!(Corrupt, "it was written by BOUNDED")),
-            found => Err(reserved("format", found)),
-        }
     }
 }

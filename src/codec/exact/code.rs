@@ -22,12 +22,18 @@ impl Code {
         &self.entries[..self.len]
     }
 
-    /// The best code for a histogram of at least two bytes or of a sample, and about the size of `count` coded bytes.
-    pub fn fit(histogram: &Histogram, count: usize) -> (Self, usize) {
+    /// Whether every byte has a code or can escape.
+    pub fn takes_any_byte(&self) -> bool {
+        self.entries[0].0 == ESCAPE || self.len == 256
+    }
+
+    /// The best code for a histogram, and about the size of `count` coded bytes. With `escapes`, it also codes
+    /// the bytes that the histogram lacks; without, that must have two bytes or more.
+    pub fn fit(histogram: &Histogram, count: usize, escapes: bool) -> (Self, usize) {
         let (mut code, mut weights) = (Self { entries: [(0, 0); ENTRIES], len: 0 }, [0; ENTRIES]);
         // Bytes that a sample missed are about as common as those that it saw once.
-        let is_partial = (histogram.total as usize) < count && histogram.counts.contains(&0);
-        let missed = if is_partial { histogram.counts.iter().filter(|&&seen| seen == 1).count().max(1) } else { 0 };
+        let seen_once = || histogram.counts.iter().filter(|&&seen| seen == 1).count();
+        let missed = if escapes && histogram.counts.contains(&0) { seen_once().max(1) } else { 0 };
         for (entry, &weight) in (ESCAPE..).zip([missed as u32].iter().chain(&histogram.counts)) {
             (code.entries[code.len].0, weights[code.len]) = (entry, weight);
             code.len += usize::from(weight > 0);

@@ -8,8 +8,8 @@ pub(super) mod bytes;
 pub(super) mod chunks;
 mod code;
 pub(super) mod plan;
-mod plane;
-mod sample;
+pub(super) mod plane;
+pub(super) mod sample;
 pub(super) mod scratch;
 mod tree;
 pub(super) mod words;
@@ -19,6 +19,7 @@ use std::sync::Arc;
 use super::{Codec, Job};
 use crate::array::CodecKind;
 use crate::error::Result;
+use crate::kernel::stream;
 use chunks::{Chunks, Format};
 use plan::Layout;
 
@@ -61,7 +62,7 @@ impl Codec for Exact {
         let width = plan::word_width(job.dtype())?;
         let room = |len| words::room(width, len);
         self.0.decode(job, src, dst, room, |tools, spare, body, elements| {
-            words::decode(tools, spare, width, body, elements)
+            words::decode(tools, spare, width, body, elements, stream::pays(tools.level, job.byte_len()))
         })
     }
 }

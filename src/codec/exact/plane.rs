@@ -10,6 +10,7 @@ use super::tree;
 use crate::error::{Result, ensure, error};
 use crate::kernel::exact::Run;
 use crate::kernel::exact::masks::{self, Test};
+use crate::kernel::exact::ranks::{ByteMap, Ranking};
 
 const STORED: u8 = 0;
 const CONSTANT: u8 = 1;
@@ -29,7 +30,7 @@ pub(super) fn room(count: usize) -> usize {
     (MAX_DEPTH + 1) * parts + tree::room(count)
 }
 
-pub(super) fn encode(
+pub(in crate::codec) fn encode(
     tools: &mut Tools,
     spare: Spare<'_>,
     bytes: &[u8],
@@ -61,7 +62,7 @@ impl Series {
         count: usize,
         out: &mut Writer<'_>,
     ) -> Option<()> {
-        if count == 0 || count > 1 && masks::is_constant(tools.level, bytes, count) {
+        if count == 0 || count > 1 && masks::is_constant(&bytes[..count]) {
             return encode_constant(bytes[0], count, out);
         }
         // A coder must save a little to be worth its time.
@@ -74,18 +75,20 @@ impl Series {
     fn code(
         &mut self,
         tools: &mut Tools,
-        spare: Spare<'_>,
+        mut spare: Spare<'_>,
         bytes: &[u8],
         count: usize,
         out: &mut Writer<'_>,
     ) -> Option<()> {
         let histogram = Histogram::unless_noise(&bytes[..count]);
-        let entropy = histogram.as_ref().map_or(8 * BIT, Histogram::entropy);
-        if let Some(usual) = histogram.as_ref().and_then(Histogram::dominant).filter(|_| self.depth < MAX_DEPTH) {
-            return self.part(tools, spare, Test { bytes, heeded: 0xFF, usual }, count, out);
+        let may_part = self.depth < MAX_DEPTH;
+        if let Some(usual) = histogram.as_ref().and_then(Histogram::dominant).filter(|_| may_part) {
+            return self.part(tools, spare, bytes, count, Parting::Usual(usual), out);
         }
-        self.lacks_repeats = self.lacks_repeats || !sample::has_repeats(tools.level, bytes, count, entropy);
-        let code = histogram.map(|histogram| Code::fit(&histogram, count));
+        let entropy = || histogram.as_ref().map_or(8 * BIT, Histogram::entropy);
+        self.lacks_repeats = self.lacks_repeats || sample::repeats(tools.level, bytes, count, entropy()) < 3;
+        let escapes = histogram.as_ref().is_some_and(|histogram| !may_part || histogram.likely_missed_some(count));
+        let code = histogram.as_ref().map(|histogram| Code::fit(histogram, count, escapes));
         if !self.lacks_repeats {
             // zstd decodes more slowly, so it must do clearly better.
             let rival = code.as_ref().map_or(count, |(_, len)| count.min(*len));
@@ -93,33 +96,63 @@ impl Series {
                 return Some(());
             }
         }
-        let (code, _) = code.filter(|(_, len)| *len < count - count / 48)?;
-        out.byte(HUFFMAN)?;
-        tree::encode(tools.level, spare, &code, bytes, count, out)
+        let (histogram, (code, len)) = (histogram?, code.filter(|(_, len)| *len < count - count / 48)?);
+        if let Some(common) = histogram.even_core(count, len).filter(|_| may_part) {
+            return self.part(tools, spare, bytes, count, Parting::Common(&common), out);
+        }
+        let huffman = out.attempt(count, |out| {
+            out.byte(HUFFMAN)?;
+            tree::encode(tools, spare.lend(), &code, bytes, count, out)
+        });
+        if huffman.is_some() || escapes {
+            return huffman;
+        }
+        // The sample missed some bytes after all.
+        self.part(tools, spare, bytes, count, Parting::Common(&histogram.counts.map(|seen| (seen > 0).into())), out)
     }
 
-    /// Takes out a byte so common that Huffman's least of one bit would be a waste.
     fn part(
         &self,
         tools: &mut Tools,
         mut spare: Spare<'_>,
-        test: Test<'_>,
+        bytes: &[u8],
         count: usize,
+        parting: Parting<'_>,
         out: &mut Writer<'_>,
     ) -> Option<()> {
-        let (mask_len, mut inner) = (count.div_ceil(8), Self { depth: self.depth + 1, ..*self });
-        let mask = spare.take(mask_len);
-        let ones = masks::mark(tools.level, &[test], count, &mut mask[..mask_len]);
+        let (mask_len, inner) = (count.div_ceil(8), Self { depth: self.depth + 1, ..*self });
+        let (mask, part) = (spare.take(mask_len), spare.take(count));
+        let test = match parting {
+            Parting::Usual(usual) => Test { bytes, heeded: 0xFF, usual },
+            Parting::Common(common) => {
+                let (ranking, unused) = (Ranking { map: ByteMap::new(common), escape: 0 }, spare.lend().take(count));
+                ranking.assign(tools.level, bytes, count, [part, unused], &mut tools.ahead);
+                Test { bytes: part, heeded: 0xFF, usual: 1 }
+            }
+        };
+        let ones = masks::mark(tools.level, &[test], count, &mut mask[..mask_len], &mut tools.ahead);
         out.byte(PARTED)?;
         Self { lacks_repeats: false, ..inner }.encode(tools, spare.lend(), mask, mask_len, out)?;
-        encode_constant(test.usual, count - ones, out)?;
-        let others = spare.take(ones);
-        masks::select(tools.level, test.bytes, count, &mask[..mask_len], true, others);
-        inner.encode(tools, spare, others, ones, out)
+        [(false, count - ones), (true, ones)].into_iter().try_for_each(|(bit, count)| match parting {
+            Parting::Usual(usual) if !bit => encode_constant(usual, count, out),
+            _ => {
+                masks::select(tools.level, bytes, &mask[..mask_len], bit, part, &mut tools.ahead);
+                { inner }.encode(tools, spare.lend(), part, count, out)
+            }
+        })
     }
 }
 
-fn encode_zstd(tools: &mut Tools, bytes: &[u8], out: &mut Writer<'_>) -> Option<()> {
+/// Which bytes to part from the others, where Huffman's whole bits would be a waste.
+#[derive(Clone, Copy)]
+enum Parting<'a> {
+    /// One that is worth much less than a bit.
+    Usual(u8),
+    /// Those that this maps to 1.
+    Common(&'a [u8; 256]),
+}
+
+pub(super) fn encode_zstd(tools: &mut Tools, bytes: &[u8], out: &mut Writer<'_>) -> Option<()> {
     if tools.zstd_encoder.is_none() {
         tools.zstd_encoder = CCtx::try_create();
     }
@@ -181,21 +214,31 @@ fn decode_zstd(tools: &mut Tools, input: &mut Reader<'_>, bytes: &mut [u8]) -> R
     Ok(())
 }
 
-/// Reads a plane that is a mask of `count` bits.
-pub(super) fn decode_mask<'a>(
+/// Reads a plane into spare memory, even a constant one. The result is not padded.
+pub(super) fn decode_bytes<'a>(
     tools: &mut Tools,
     spare: &mut Spare<'a>,
     input: &mut Reader<'_>,
     count: usize,
     depth: usize,
 ) -> Result<&'a [u8]> {
-    let len = count.div_ceil(8);
-    let mask = spare.take(len);
-    if let Run::Constant(byte) = decode(tools, spare.lend(), input, len, depth, mask)? {
-        mask.fill(byte);
+    let bytes = spare.take(count);
+    if let Run::Constant(byte) = decode(tools, spare.lend(), input, count, depth, bytes)? {
+        bytes.fill(byte);
     }
-    check_mask(&mask[..len], count)?;
-    Ok(&mask[..len])
+    Ok(&bytes[..count])
+}
+
+/// Reads a plane that is a mask of `count` bits.
+pub(in crate::codec) fn decode_mask<'a>(
+    tools: &mut Tools,
+    spare: &mut Spare<'a>,
+    input: &mut Reader<'_>,
+    count: usize,
+    depth: usize,
+) -> Result<&'a [u8]> {
+    let mask = decode_bytes(tools, spare, input, count.div_ceil(8), depth)?;
+    check_mask(mask, count).map(|()| mask)
 }
 
 /// Reads the two planes that `mask` parts `count` bytes into, and merges them.
@@ -214,7 +257,7 @@ pub(super) fn decode_parts<'a>(
     match [clear, decode(tools, spare, input, ones, depth, set)?] {
         [Run::Constant(clear), Run::Constant(set)] if clear == set => Ok(Run::Constant(set)),
         parts => {
-            masks::merge(tools.level, mask, count, parts, room);
+            masks::merge(tools.level, mask, parts, room);
             Ok(Run::Bytes(room))
         }
     }

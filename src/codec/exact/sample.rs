@@ -7,8 +7,11 @@ use crate::kernel::exact::planes::MAX_WIDTH;
 /// One bit, in the fixed-point unit of entropies.
 pub(super) const BIT: u64 = 1 << 16;
 
+/// What each distinct symbol adds to a sample's bits, to correct for the sample's size as Miller and Madow do.
+pub(super) const NEW_SYMBOL: u64 = BIT * 72 / 100;
+
 /// `log2(1 + i / 256)` in units of [`BIT`], found digit by digit through squaring.
-static LOG2_FRACTIONS: [u16; 256] = {
+const LOG2_FRACTIONS: &[u16; 256] = &{
     let (mut table, mut index) = ([0; 256], 0);
     while index < 256 {
         let (mut value, mut digit) = ((256 + index as u64) << 22, 16);
@@ -23,16 +26,16 @@ static LOG2_FRACTIONS: [u16; 256] = {
 };
 
 /// `count * log2(count)` in units of [`BIT`].
-pub(super) fn weighted_log2(count: u32) -> u64 {
+pub(super) const fn weighted_log2(count: u32) -> u64 {
     let whole = (count | 1).ilog2();
-    let fraction = LOG2_FRACTIONS[(u64::from(count) << 8 >> whole) as usize % 256];
-    u64::from(count) * (u64::from(whole) * BIT + u64::from(fraction))
+    let fraction = LOG2_FRACTIONS[((count as u64) << 8 >> whole) as usize % 256];
+    count as u64 * (whole as u64 * BIT + fraction as u64)
 }
 
 /// The starts of `runs` runs of `len` items, spread over `count` items, which must be enough for them.
 ///
 /// Each lies somewhere in its own share, so that they do not keep to a few columns of a matrix.
-pub(super) fn spread(count: usize, runs: usize, len: usize) -> impl Iterator<Item = usize> + Clone {
+pub(in crate::codec) fn spread(count: usize, runs: usize, len: usize) -> impl Iterator<Item = usize> + Clone {
     let share = count / runs;
     (0..runs).map(move |run| {
         let fraction = u64::from((run as u32).wrapping_mul(0x9E37_79B9));
@@ -51,42 +54,44 @@ pub(super) struct Histogram {
 }
 
 impl Histogram {
-    pub const EMPTY: Self = Self { counts: [0; 256], total: 0 };
-
     /// `None` if a first look finds the bytes too evenly spread to be worth coding.
     pub fn unless_noise(bytes: &[u8]) -> Option<Self> {
         const GLANCE: usize = 512;
-        if bytes.len() >= GLANCE {
-            // Evenly spread bytes make one pair in 256 equal. Allow a fifth more, which is a quarter of a bit.
-            let (mut counts, mut pairs) = ([0_u16; 256], 0);
-            for byte in spread(bytes.len(), GLANCE / 8, 8).flat_map(|at| &bytes[at..at + 8]) {
-                pairs += usize::from(counts[usize::from(*byte)]);
-                counts[usize::from(*byte)] += 1;
-            }
-            if pairs < GLANCE * GLANCE / 2 / 256 * 6 / 5 {
-                return None;
+        if bytes.len() < GLANCE {
+            return Some(Self::of(bytes, GLANCE));
+        }
+        let (mut counts, mut pairs) = ([0_u16; 256], 0);
+        for at in spread(bytes.len(), GLANCE / 8, 8) {
+            for byte in eight(bytes, at).to_le_bytes() {
+                pairs += usize::from(counts[usize::from(byte)]);
+                counts[usize::from(byte)] += 1;
             }
         }
+        // Evenly spread bytes make one pair in 256 equal. Allow a fifth more, which is a quarter of a bit.
+        let is_noise = pairs < GLANCE * GLANCE / 2 / 256 * 6 / 5;
         // A code loses about 0.7 bits for each distinct byte over the sample's size, so many need a larger sample.
-        let first = Self::of(bytes, 4096);
-        let enough = 160 * first.distinct();
-        Some(if enough > 8192 && bytes.len() > 4096 { Self::of(bytes, enough) } else { first })
+        let distinct = counts.iter().map(|&count| u16::from(count > 0)).sum::<u16>();
+        let wanted = if 2 * pairs > GLANCE * GLANCE / 2 {
+            1024
+        } else {
+            (288 * usize::from(distinct)).min(bytes.len() / 7).max(4096)
+        };
+        (!is_noise).then(|| Self::of(bytes, wanted))
     }
 
     /// Counts about `wanted` of the bytes.
     fn of(bytes: &[u8], wanted: usize) -> Self {
         // Separate tables keep a run of one byte from waiting on one counter.
         let mut tables = [[0; 256]; 4];
-        let mut count = |eight: &[u8]| {
-            eight.iter().enumerate().for_each(|(index, &byte)| tables[index % 4][usize::from(byte)] += 1);
-        };
+        let mut count =
+            |eight: u64| (0..8).for_each(|index| tables[index % 4][usize::from((eight >> (8 * index)) as u8)] += 1);
         let total = if bytes.len() <= wanted {
             let (eights, rest) = bytes.as_chunks::<8>();
-            eights.iter().for_each(|eight| count(eight));
-            count(rest);
+            eights.iter().for_each(|&eight| count(u64::from_le_bytes(eight)));
+            rest.iter().for_each(|&byte| tables[0][usize::from(byte)] += 1);
             bytes.len()
         } else {
-            spread(bytes.len(), wanted / 8, 8).for_each(|at| count(&bytes[at..at + 8]));
+            spread(bytes.len(), wanted / 8, 8).for_each(|at| count(eight(bytes, at)));
             wanted / 8 * 8
         };
         Self { counts: std::array::from_fn(|byte| tables.iter().map(|table| table[byte]).sum()), total: total as u32 }
@@ -96,11 +101,34 @@ impl Histogram {
         self.counts.iter().filter(|&&count| count > 0).count()
     }
 
-    /// The entropy of one byte, in units of [`BIT`], corrected for the sample's size as by Miller and Madow.
+    /// The entropy of one byte, in units of [`BIT`].
     pub fn entropy(&self) -> u64 {
         let seen = self.counts.iter().map(|&count| weighted_log2(count)).sum();
-        let correction = self.distinct().saturating_sub(1) as u64 * BIT * 72 / 100;
+        let correction = self.distinct().saturating_sub(1) as u64 * NEW_SYMBOL;
         (weighted_log2(self.total).saturating_sub(seen) + correction) / u64::from(self.total.max(1))
+    }
+
+    /// Whether this is a sample of `count` bytes with rare ones in it, which suggests others that it did not meet.
+    pub fn likely_missed_some(&self, count: usize) -> bool {
+        let rarest = self.counts.iter().map(|count| count.wrapping_sub(1)).min().unwrap_or(0);
+        (self.total as usize) < count && rarest < 8
+    }
+
+    /// Finds 2, 4 or 8 bytes that make up nearly all. Rare ones beside them would cost one of them a whole bit, so
+    /// this maps them to 1 if parting the two kinds beats `coded_len`, Huffman's size for `count` bytes.
+    pub fn even_core(&self, count: usize, coded_len: usize) -> Option<[u8; 256]> {
+        let is_common = |seen: u32| 12 * seen >= self.total;
+        let core = self.counts.iter().map(|&seen| u32::from(is_common(seen))).sum::<u32>();
+        let mass = self.counts.iter().map(|&seen| seen * u32::from(is_common(seen))).sum::<u32>();
+        let rare = self.total - mass;
+        if !core.is_power_of_two() || core < 2 || rare == 0 || 8 * rare > self.total {
+            return None;
+        }
+        let mask = weighted_log2(self.total).saturating_sub(weighted_log2(mass) + weighted_log2(rare));
+        let rare_logs = self.counts.iter().filter(|&&seen| !is_common(seen)).map(|&seen| weighted_log2(seen)).sum();
+        let parts = u64::from(mass * core.ilog2() + rare / 2) * BIT + weighted_log2(rare).saturating_sub(rare_logs);
+        let parted_len = ((mask + parts) / u64::from(self.total) * count as u64 / (8 * BIT)) as usize + 48;
+        (parted_len < coded_len - coded_len / 24).then(|| self.counts.map(|seen| is_common(seen).into()))
     }
 
     /// The byte that makes up five eighths or more, if there is one.
@@ -131,20 +159,26 @@ pub(super) fn zeros_pay(planes: &[Test<'_>], count: usize) -> bool {
     64 * (total - nonzero) >= total && filled.iter().filter(|&&filled| 2 * filled >= nonzero).count() >= 2
 }
 
-/// Whether a fair share of `count` padded bytes, of the given entropy, repeats earlier ones.
+/// If two padded planes are both varied and have many repeats, about the bytes that Huffman would need for them.
+pub(super) fn pairs_rival(level: Level, planes: [&[u8]; 2], count: usize) -> Option<usize> {
+    let [low, high] = planes.map(|plane| Histogram::of(&plane[..count], 512).entropy());
+    let promising = low > 2 * BIT && high > 2 * BIT && repeats(level, planes[0], count, low) >= 6;
+    promising.then_some(((low + high) * count as u64 / (8 * BIT)) as usize)
+}
+
+/// About what percentage of `count` padded bytes, of the given entropy, repeat earlier ones.
 ///
 /// It finds the places where a short pattern occurs. A repeat holds the pattern as often as any other stretch,
 /// so the share of those places that go on alike tells the share of repeats, at any distance.
-pub(super) fn has_repeats(level: Level, bytes: &[u8], count: usize, entropy: u64) -> bool {
+pub(super) fn repeats(level: Level, bytes: &[u8], count: usize, entropy: u64) -> usize {
     const ENOUGH: usize = 96;
-    const MOST: usize = 512;
+    const MOST: usize = 256;
     if count < 256 {
-        return false;
+        return 0;
     }
     let bytes_for = |bits: u64| (bits * BIT).div_ceil(entropy.max(BIT)) as usize;
     // Chance rarely repeats 36 bits, and a shorter match would save nothing.
-    let (pattern_len, match_len) =
-        (bytes_for(u64::from(count.ilog2()).min(16).saturating_sub(9).max(1)), bytes_for(36));
+    let (pattern_len, match_len) = (bytes_for(u64::from(count.ilog2()).clamp(12, 15) - 9), bytes_for(36));
     let (mut places, mut seen) = ([0; MOST], [0_u16; 4 * MOST]);
     let (mut tried, mut repeats) = (0, 0);
     for start in [count / 2, count / 8, count / 4 * 3] {
@@ -155,7 +189,7 @@ pub(super) fn has_repeats(level: Level, bytes: &[u8], count: usize, entropy: u64
                 (hash.rotate_left(29) ^ eight(bytes, place as usize + offset) << beyond >> beyond)
                     .wrapping_mul(0x9E37_79B9_7F4A_7C15)
             });
-            let (slot, mark) = (&mut seen[(hash >> 53) as usize], (hash >> 37) as u16 | 1);
+            let (slot, mark) = (&mut seen[(hash >> 54) as usize], (hash >> 37) as u16 | 1);
             repeats += usize::from(*slot == mark);
             *slot = mark;
         }
@@ -165,5 +199,5 @@ pub(super) fn has_repeats(level: Level, bytes: &[u8], count: usize, entropy: u64
         }
         seen.fill(0);
     }
-    repeats > 1 && 32 * repeats >= tried
+    100 * repeats.saturating_sub(1) / tried.max(1)
 }

@@ -7,12 +7,13 @@ use zstd::zstd_safe::{CCtx, DCtx};
 
 use crate::error::Result;
 use crate::kernel::Level;
-use crate::kernel::exact::PADDING;
+use crate::kernel::exact::{Ahead, PADDING};
 use crate::memory::Memory;
 
 /// What the stages need besides memory.
 pub(in crate::codec) struct Tools {
     pub level: Level,
+    pub ahead: Ahead,
     pub zstd_encoder: Option<CCtx<'static>>,
     pub zstd_decoder: Option<DCtx<'static>>,
 }
@@ -66,7 +67,7 @@ pub(super) struct Loan<'a> {
 impl Loan<'_> {
     /// The tools, and `room` bytes that start on a cache line.
     pub fn open(&mut self, room: usize) -> Result<(&mut Tools, Spare<'_>)> {
-        let tools = Tools { level: self.level, zstd_encoder: None, zstd_decoder: None };
+        let tools = Tools { level: self.level, ahead: Ahead::default(), zstd_encoder: None, zstd_decoder: None };
         let Scratch { tools, memory } = self.scratch.get_or_insert(Scratch { tools, memory: None });
         tools.level = self.level;
         let enough = memory.take().filter(|memory| memory.len() >= room + PADDING);

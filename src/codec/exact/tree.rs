@@ -5,14 +5,14 @@
 
 use super::bytes::{Reader, Writer};
 use super::code::{Code, ESCAPE, MAX_LENGTH};
-use super::scratch::Spare;
+use super::scratch::{Spare, Tools};
 use crate::error::Result;
 use crate::kernel::Level;
-use crate::kernel::exact::ranks::{self, ByteMap};
+use crate::kernel::exact::ranks::{self, ByteMap, Node, Ranking};
 use crate::kernel::exact::{PADDING, Run, masks};
 
 /// The symbols that go down the tree together.
-const BLOCK: usize = 32 << 10;
+const BLOCK: usize = 64 << 10;
 /// Each length adds a leaf for each set bit of its count of symbols. Fifteen counts that sum to 256 have 61 at most.
 const MAX_LEAVES: usize = 64;
 const LENGTHS: usize = MAX_LENGTH as usize + 1;
@@ -90,8 +90,7 @@ impl Tree {
         if leaf.is_escape { &[] } else { &self.symbols[leaf.start..][..1 << leaf.bits] }
     }
 
-    /// The map and the escape's rank, as [`ranks::assign`] takes them.
-    fn ranks(&self) -> (ByteMap, u8) {
+    fn ranking(&self) -> Ranking {
         let leaves = self.leaves();
         // Without an escape, a rank that no symbol has will do, or else that of the rarest.
         let rarest = leaves[leaves.len() - 1];
@@ -103,7 +102,7 @@ impl Tree {
                 map[usize::from(symbol)] = (leaf.first_rank + offset).wrapping_sub(escape);
             }
         }
-        (ByteMap::new(&map), escape)
+        Ranking { map: ByteMap::new(&map), escape }
     }
 }
 
@@ -113,9 +112,9 @@ fn children(leaves: &[Leaf]) -> (&[Leaf], &[Leaf]) {
     leaves.split_at(leaves.partition_point(|leaf| leaf.path & turn == 0))
 }
 
-/// Writes the table and then `count` padded symbols.
+/// Writes the table and then `count` padded symbols. It gives up on a symbol that the code does not take.
 pub(super) fn encode(
-    level: Level,
+    tools: &mut Tools,
     mut spare: Spare<'_>,
     code: &Code,
     symbols: &[u8],
@@ -124,36 +123,39 @@ pub(super) fn encode(
 ) -> Option<()> {
     code.write(out)?;
     let tree = Tree::new(code);
-    let (map, escape) = tree.ranks();
+    let ranking = tree.ranking();
     let (escaped, ranks) = (spare.take(count.min(BLOCK)), spare.take(count.min(BLOCK)));
     (0..count).step_by(BLOCK).try_for_each(|at| {
         let count = BLOCK.min(count - at);
-        ranks::assign(level, &symbols[at..], count, (&map, escape), ranks, escaped);
-        Encoder { level, escaped, out }.node(tree.leaves(), ranks, count, spare.lend())
+        let escapes = ranking.assign(tools.level, &symbols[at..], count, [ranks, escaped], &mut tools.ahead);
+        (escapes == 0 || code.takes_any_byte()).then_some(())?;
+        Encoder { tools, escaped, out }.node(tree.leaves(), ranks, count, spare.lend())
     })
 }
 
 struct Encoder<'a, 'b> {
-    level: Level,
+    tools: &'a mut Tools,
     escaped: &'a [u8],
     out: &'a mut Writer<'b>,
 }
 
 impl Encoder<'_, '_> {
     fn node(&mut self, leaves: &[Leaf], ranks: &mut [u8], count: usize, mut spare: Spare<'_>) -> Option<()> {
+        let Tools { level, ahead, .. } = self.tools;
         match leaves {
             _ if count == 0 => Some(()),
             [leaf] if leaf.is_escape => self.out.bytes(&self.escaped[..count]),
-            [leaf] => (0..leaf.bits.into()).rev().try_for_each(|bit| {
+            [leaf] => (0..leaf.bits).rev().try_for_each(|bit| {
                 let mask = self.out.reserve(count.div_ceil(8))?;
-                ranks::slice(self.level, ranks, count, leaf.first_rank, bit, mask);
+                Node { ranks, count, ahead }.slice(*level, leaf.first_rank, bit, mask);
                 Some(())
             }),
             _ => {
                 let needs_ranks = |leaves: &[Leaf]| !matches!(leaves, [Leaf { bits: 0, .. }]);
                 let ((left, right), mask) = (children(leaves), self.out.reserve(count.div_ceil(8))?);
                 let low = needs_ranks(left).then(|| spare.lend().take(count));
-                let ones = ranks::part(self.level, (ranks, count), right[0].first_rank, mask, low, needs_ranks(right));
+                let ones =
+                    Node { ranks, count, ahead }.part(*level, right[0].first_rank, mask, low, needs_ranks(right));
                 let mut loan = spare.lend();
                 self.node(left, loan.take(count - ones), count - ones, loan)?;
                 self.node(right, ranks, ones, spare)
@@ -200,7 +202,7 @@ impl Decoder<'_, '_> {
                 }
                 match *self.tree.symbols_of(leaf) {
                     [symbol] => return Ok(Some(symbol)),
-                    [clear, set] => masks::merge(self.level, masks[0], count, [clear, set].map(Run::Constant), out),
+                    [clear, set] => masks::merge(self.level, masks[0], [clear, set].map(Run::Constant), out),
                     ref symbols => ranks::unslice(self.level, masks, count, &ByteMap::new(symbols), out),
                 }
             }
@@ -212,7 +214,7 @@ impl Decoder<'_, '_> {
                 let right = self.node(right, ones, &mut other[right_at..], out)?;
                 let run =
                     |constant: Option<u8>, at| constant.map_or(Run::Bytes(&other[at..count + PADDING]), Run::Constant);
-                masks::merge(self.level, mask, count, [run(left, 0), run(right, right_at)], out);
+                masks::merge(self.level, mask, [run(left, 0), run(right, right_at)], out);
             }
         }
         Ok(None)

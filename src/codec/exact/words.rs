@@ -11,18 +11,20 @@ use crate::error::{Result, ensure};
 use crate::kernel::exact::masks::{self, Test};
 use crate::kernel::exact::planes::{self, MAX_WIDTH};
 use crate::kernel::exact::{Run, predict};
+use crate::kernel::stream;
 
 // The first byte: the number of lags, and a bit for each other stage.
 const LAGS: u8 = 0b11;
 const FOLDED: u8 = 1 << 2;
 const GATHERED: u8 = 1 << 3;
 const MASKED: u8 = 1 << 4;
-const KNOWN: u8 = LAGS | FOLDED | GATHERED | MASKED;
+const PAIRED: u8 = 1 << 5;
+const KNOWN: u8 = LAGS | FOLDED | GATHERED | MASKED | PAIRED;
 const _: () = assert!(MAX_LAGS == LAGS as usize);
 
 /// The spare memory that [`encode`] and [`decode`] take for `len` bytes of words.
 pub(in crate::codec) fn room(width: usize, len: usize) -> usize {
-    (2 * width + 2) * Spare::cost(len / width) + plane::room(len / width)
+    (2 * width + 2) * Spare::cost(len / width) + plane::room(len.min(2 * len / width))
 }
 
 pub(in crate::codec) fn encode(
@@ -51,28 +53,55 @@ pub(in crate::codec) fn encode(
     let sign_plane = (layout.is_float && plan.stages() == 0).then(|| width - 1 - usize::from(plan.gather_exponent));
     let heeded = |index| if Some(index) == sign_plane { 0x7F } else { 0xFF };
     let tests: [Test<'_>; MAX_WIDTH] = from_fn(|index| Test { bytes: planes[index], heeded: heeded(index), usual: 0 });
-    let (tests, masked) = (&tests[..width], sample::zeros_pay(&tests[..width], count));
+    let tests = &tests[..width];
 
-    let flags = [(plan.center.is_some(), FOLDED), (plan.gather_exponent, GATHERED), (masked, MASKED)];
-    out.byte(flags.iter().filter(|(set, _)| *set).fold(plan.lags().len() as u8, |byte, (_, flag)| byte | flag))?;
-    plan.lags().iter().try_for_each(|&lag| out.varint(lag))?;
-    plan.center.map_or(Some(()), |center| out.bytes(&center.to_le_bytes()[..width]))?;
-
-    let mut series = plane::Series::default();
-    if !masked {
-        return tests.iter().try_for_each(|test| series.encode(tools, spare.lend(), test.bytes, count, out));
+    let write_head = |flag: u8, out: &mut Writer<'_>| {
+        let stages = [(plan.center.is_some(), FOLDED), (plan.gather_exponent, GATHERED)];
+        let flags = stages.iter().filter(|(used, _)| *used).fold(flag, |flags, (_, flag)| flags | flag);
+        out.byte(flags | plan.lags().len() as u8)?;
+        plan.lags().iter().try_for_each(|&lag| out.varint(lag))?;
+        plan.center.map_or(Some(()), |center| out.bytes(&center.to_le_bytes()[..width]))
+    };
+    if sample::zeros_pay(tests, count) {
+        write_head(MASKED, out)?;
+        return encode_masked(tools, spare, tests, count, out);
     }
+    // Ids, such as those of tokens, repeat in runs. Finding each run once, not in each plane, is faster and smaller.
+    let may_pair = !layout.is_float && width > 1 && plan.stages() == 0;
+    let rival = may_pair.then(|| sample::pairs_rival(level, [planes[0], planes[1]], count)).flatten();
+    let paired = rival.and_then(|rival| {
+        let pairs = &mut spare.lend().take(2 * count)[..2 * count];
+        planes::join(level, &[Run::Bytes(planes[0]), Run::Bytes(planes[1])], false, pairs);
+        out.attempt(rival - rival / 8, |out| {
+            write_head(PAIRED, out).and_then(|()| plane::encode_zstd(tools, pairs, out))
+        })
+    });
+    let rest = if paired.is_some() { &tests[2..] } else { write_head(0, out).map(|()| tests)? };
+    let mut series = plane::Series::default();
+    rest.iter().try_for_each(|test| series.encode(tools, spare.lend(), test.bytes, count, out))
+}
+
+/// Writes the mask of the words that are not zero, and then the two parts of each plane.
+fn encode_masked(
+    tools: &mut Tools,
+    mut spare: Spare<'_>,
+    tests: &[Test<'_>],
+    count: usize,
+    out: &mut Writer<'_>,
+) -> Option<()> {
+    let (level, mut series) = (tools.level, plane::Series::default());
     let (mask, part) = (spare.take(count.div_ceil(8)), spare.take(count));
-    let ones = masks::mark(level, tests, count, &mut mask[..count.div_ceil(8)]);
+    let ones = masks::mark(level, tests, count, &mut mask[..count.div_ceil(8)], &mut tools.ahead);
     plane::encode(tools, spare.lend(), mask, count.div_ceil(8), out)?;
-    for (index, test) in tests.iter().enumerate() {
-        if Some(index) == sign_plane {
-            masks::select(level, test.bytes, count, mask, false, part);
+    let mask = &mask[..count.div_ceil(8)];
+    for test in tests {
+        if test.heeded != 0xFF {
+            masks::select(level, test.bytes, mask, false, part, &mut tools.ahead);
             plane::encode(tools, spare.lend(), part, count - ones, out)?;
         } else {
             plane::encode_constant(0, count - ones, out)?;
         }
-        masks::select(level, test.bytes, count, &mask[..count.div_ceil(8)], true, part);
+        masks::select(level, test.bytes, mask, true, part, &mut tools.ahead);
         series.encode(tools, spare.lend(), part, ones, out)?;
     }
     Some(())
@@ -91,12 +120,14 @@ fn transform(tools: &Tools, plan: &Plan, width: usize, words: &[u8], residuals: 
     }
 }
 
+/// With `streams`, the words bypass the cache.
 pub(in crate::codec) fn decode(
     tools: &mut Tools,
     mut spare: Spare<'_>,
     width: usize,
     input: &mut Reader<'_>,
     words: &mut [u8],
+    streams: bool,
 ) -> Result<()> {
     let (level, count, flags) = (tools.level, words.len() / width, input.byte()?);
     if flags & !KNOWN != 0 {
@@ -112,17 +143,35 @@ pub(in crate::codec) fn decode(
 
     let mask = (flags & MASKED != 0).then(|| plane::decode_mask(tools, &mut spare, input, count, 0)).transpose()?;
     let mut planes = [Run::Constant(0); MAX_WIDTH];
-    for plane in &mut planes[..width] {
+    let paired = flags & PAIRED != 0;
+    if paired {
+        ensure!(width > 1 && mask.is_none(), Corrupt, "it pairs the planes of one-byte or masked words");
+        let (mut pair, mut loan) = ([spare.take(count), spare.take(count)], spare.lend());
+        let pairs = plane::decode_bytes(tools, &mut loan, input, 2 * count, 0)?;
+        planes::split(level, pairs, false, &mut pair);
+        planes[..2].copy_from_slice(&pair.map(|plane| Run::Bytes(plane)));
+    }
+    for plane in &mut planes[2 * usize::from(paired)..width] {
         let room = spare.take(count);
         *plane = match mask {
             Some(mask) => plane::decode_parts(tools, spare.lend(), input, mask, count, 0, room)?,
             None => plane::decode_unpadded(tools, spare.lend(), input, count, room)?,
         };
     }
-    planes::join(level, &planes[..width], flags & GATHERED != 0, words);
-    if let Some(center) = center {
-        predict::unfold(level, width, words, center);
+    let (planes, gathered) = (&planes[..width], flags & GATHERED != 0);
+    let restore = |words: &mut [u8]| {
+        planes::join(level, planes, gathered, words);
+        center.inspect(|&center| predict::unfold(level, width, words, center));
+        lags.iter().for_each(|&lag| predict::accumulate(level, width, words, lag));
+    };
+    if !streams {
+        restore(words);
+    } else if center.is_none() && lags.is_empty() {
+        planes::join_streaming(level, planes, gathered, words);
+    } else {
+        let staged = &mut spare.take(words.len())[..words.len()];
+        restore(staged);
+        stream::copy(level, staged, words);
     }
-    lags.iter().for_each(|&lag| predict::accumulate(level, width, words, lag));
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::simd::{ByteMap, SET_POSITIONS, Side, Simd, operations};
+use super::strips::{STRIP, Strip};
 use crate::kernel::{Isa, Level};
 
 #[derive(Clone, Copy)]
@@ -46,6 +47,12 @@ impl Simd for Avx2 {
     type Vector = __m256i;
     const LANES: usize = 32;
 
+    #[inline(always)]
+    unsafe fn stream(self, vector: __m256i, to: &mut [u8]) {
+        // SAFETY: `self` proves the instruction, the slice has the room, and the caller vouches for the rest.
+        unsafe { _mm256_stream_si256(to[..32].as_mut_ptr().cast(), vector) }
+    }
+
     operations! {
         fn splat(self, byte: u8) -> __m256i { _mm256_set1_epi8(byte as i8) }
         fn load(self, from: &[u8]) -> __m256i { _mm256_loadu_si256(from[..32].as_ptr().cast()) }
@@ -53,25 +60,44 @@ impl Simd for Avx2 {
 
         fn or(self, a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
         fn and(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
-        fn add(self, a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi8(a, b) }
+        fn add_words<const W: usize>(self, a: __m256i, b: __m256i) -> __m256i {
+            match W {
+                1 => _mm256_add_epi8(a, b),
+                2 => _mm256_add_epi16(a, b),
+                4 => _mm256_add_epi32(a, b),
+                _ => _mm256_add_epi64(a, b),
+            }
+        }
+        fn slide(self, before: __m256i, now: __m256i, bytes: usize) -> __m256i {
+            let middle = _mm256_permute2x128_si256::<0x21>(before, now);
+            match bytes {
+                1 => _mm256_alignr_epi8::<15>(now, middle),
+                2 => _mm256_alignr_epi8::<14>(now, middle),
+                4 => _mm256_alignr_epi8::<12>(now, middle),
+                8 => _mm256_alignr_epi8::<8>(now, middle),
+                _ => middle,
+            }
+        }
         fn shift_up(self, vector: __m256i, bits: i32) -> __m256i { _mm256_sll_epi16(vector, _mm_cvtsi32_si128(bits)) }
         fn shift_down(self, vector: __m256i, bits: i32) -> __m256i { _mm256_srl_epi16(vector, _mm_cvtsi32_si128(bits)) }
 
-        fn equal(self, a: __m256i, b: __m256i) -> u64 { self.top_bits(_mm256_cmpeq_epi8(a, b)) }
+        fn equal(self, a: __m256i, b: __m256i) -> u64 { u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) as u32) }
         fn at_least(self, a: __m256i, b: __m256i) -> u64 { self.equal(_mm256_min_epu8(a, b), b) }
-        fn top_bits(self, vector: __m256i) -> u64 { u64::from(_mm256_movemask_epi8(vector) as u32) }
         fn shift_in(self, vector: __m256i, mask: u64) -> __m256i {
             _mm256_sub_epi8(self.add(vector, vector), self.lanes_of(mask))
         }
 
-        fn lookup(self, map: &ByteMap, bytes: __m256i) -> __m256i {
-            let (mut found, mut rows) = (self.splat(0), map.used_rows);
+        fn lookup(self, map: &ByteMap, bytes: Strip<Self>) -> Strip<Self> {
+            let (mut found, mut rows) = ([self.splat(0); _], map.used_rows);
             while rows != 0 {
                 let row = rows.trailing_zeros() as usize;
                 let values = _mm256_broadcastsi128_si256(_mm_loadu_si128(map.rows[row].as_ptr().cast()));
-                // Bytes of other rows get their top bit set, which shuffles in a zero.
-                let columns = _mm256_adds_epu8(_mm256_xor_si256(bytes, self.load(&ROW_STARTS[row])), self.splat(0x70));
-                found = self.or(found, _mm256_shuffle_epi8(values, columns));
+                for index in 0..STRIP / 32 {
+                    // Bytes of other rows get their top bit set, which shuffles in a zero.
+                    let columns = _mm256_xor_si256(bytes[index], self.splat(16 * row as u8));
+                    let columns = _mm256_adds_epu8(columns, self.splat(0x70));
+                    found[index] = self.or(found[index], _mm256_shuffle_epi8(values, columns));
+                }
                 rows &= rows - 1;
             }
             found
@@ -117,13 +143,3 @@ impl Simd for Avx2 {
         }
     }
 }
-
-/// The first byte of each row of a [`ByteMap`], in every lane.
-static ROW_STARTS: [[u8; 32]; 16] = {
-    let (mut starts, mut row) = ([[0; 32]; 16], 0);
-    while row < 16 {
-        starts[row] = [16 * row as u8; 32];
-        row += 1;
-    }
-    starts
-};

@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::simd::{ByteMap, Side, Simd, operations};
+use super::strips::{STRIP, Strip};
 use crate::kernel::{Isa, Level};
 
 #[derive(Clone, Copy)]
@@ -32,12 +33,19 @@ const fn order(first: u8, step: u8, odd: u8) -> [u8; 64] {
     order
 }
 
+const PLACES: [u8; 64] = order(0, 2, 1);
 const ZIP: [[u8; 64]; 2] = [order(0, 1, 64), order(32, 1, 64)];
 const UNZIP: [[u8; 64]; 2] = [order(0, 4, 2), order(1, 4, 2)];
 
 impl Simd for Avx512 {
     type Vector = __m512i;
     const LANES: usize = 64;
+
+    #[inline(always)]
+    unsafe fn stream(self, vector: __m512i, to: &mut [u8]) {
+        // SAFETY: `self` proves the instruction, the slice has the room, and the caller vouches for the rest.
+        unsafe { _mm512_stream_si512(to[..64].as_mut_ptr().cast(), vector) }
+    }
 
     operations! {
         fn splat(self, byte: u8) -> __m512i { _mm512_set1_epi8(byte as i8) }
@@ -46,24 +54,36 @@ impl Simd for Avx512 {
 
         fn or(self, a: __m512i, b: __m512i) -> __m512i { _mm512_or_si512(a, b) }
         fn and(self, a: __m512i, b: __m512i) -> __m512i { _mm512_and_si512(a, b) }
-        fn add(self, a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi8(a, b) }
+        fn add_words<const W: usize>(self, a: __m512i, b: __m512i) -> __m512i {
+            match W {
+                1 => _mm512_add_epi8(a, b),
+                2 => _mm512_add_epi16(a, b),
+                4 => _mm512_add_epi32(a, b),
+                _ => _mm512_add_epi64(a, b),
+            }
+        }
+        fn slide(self, before: __m512i, now: __m512i, bytes: usize) -> __m512i {
+            _mm512_permutex2var_epi8(before, self.add(self.load(&PLACES), self.splat(64 - bytes as u8)), now)
+        }
         fn shift_up(self, vector: __m512i, bits: i32) -> __m512i { _mm512_sll_epi16(vector, _mm_cvtsi32_si128(bits)) }
         fn shift_down(self, vector: __m512i, bits: i32) -> __m512i { _mm512_srl_epi16(vector, _mm_cvtsi32_si128(bits)) }
 
         fn equal(self, a: __m512i, b: __m512i) -> u64 { _mm512_cmpeq_epi8_mask(a, b) }
         fn at_least(self, a: __m512i, b: __m512i) -> u64 { _mm512_cmpge_epu8_mask(a, b) }
-        fn top_bits(self, vector: __m512i) -> u64 { _mm512_movepi8_mask(vector) }
 
         fn shift_in(self, vector: __m512i, mask: u64) -> __m512i {
             let doubled = self.add(vector, vector);
             _mm512_mask_add_epi8(doubled, mask, doubled, self.splat(1))
         }
 
-        fn lookup(self, map: &ByteMap, bytes: __m512i) -> __m512i {
+        fn lookup(self, map: &ByteMap, mut bytes: Strip<Self>) -> Strip<Self> {
             let values = map.rows.as_flattened();
-            let low = _mm512_permutex2var_epi8(self.load(values), bytes, self.load(&values[64..]));
-            let high = _mm512_permutex2var_epi8(self.load(&values[128..]), bytes, self.load(&values[192..]));
-            _mm512_mask_blend_epi8(self.top_bits(bytes), low, high)
+            for vector in &mut bytes[..STRIP / 64] {
+                let low = _mm512_permutex2var_epi8(self.load(values), *vector, self.load(&values[64..]));
+                let high = _mm512_permutex2var_epi8(self.load(&values[128..]), *vector, self.load(&values[192..]));
+                *vector = _mm512_mask_blend_epi8(_mm512_movepi8_mask(*vector), low, high);
+            }
+            bytes
         }
 
         fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {

@@ -1,35 +1,28 @@
 //! Parts a run of bytes in two under a mask, and merges the parts again.
 
-use super::Run;
-use super::simd::{Side, Simd, dispatch, get_bits, live, put_bits};
+use super::simd::{MAX_LANES, Side, Simd, dispatch};
+use super::strips::{self, STRIP, get, live, put, vectors};
+use super::{Ahead, Run};
 use crate::kernel::Level;
 
 /// The number of set bits.
 pub(crate) fn count(level: Level, mask: &[u8]) -> usize {
     dispatch!(level, _ => {
         let (words, rest) = mask.as_chunks::<8>();
-        let mut ones = rest.iter().map(|byte| u64::from(byte.count_ones())).sum();
+        let mut ones = 0;
         for word in words {
-            ones += u64::from(u64::from_le_bytes(*word).count_ones());
+            ones += u64::from_le_bytes(*word).count_ones() as usize;
         }
-        let ones: u64 = ones;
-        ones as usize
+        ones + rest.iter().fold(0_u64, |word, &byte| word << 8 | u64::from(byte)).count_ones() as usize
     })
 }
 
-/// Whether all of `count` padded bytes equal the first.
-pub(crate) fn is_constant(level: Level, bytes: &[u8], count: usize) -> bool {
-    #[inline(always)]
-    fn lanes<S: Simd>(simd: S, bytes: &[u8], count: usize) -> bool {
-        let first = simd.splat(bytes[0]);
-        for at in (0..count).step_by(S::LANES) {
-            if !simd.equal(simd.load(&bytes[at..]), first) & live::<S>(count, at) != 0 {
-                return false;
-            }
-        }
-        true
-    }
-    dispatch!(level, simd => lanes(simd, bytes, count))
+/// Whether all the bytes equal the first.
+pub(crate) fn is_constant(bytes: &[u8]) -> bool {
+    bytes.len() <= MAX_LANES && bytes.iter().all(|&byte| byte == bytes[0])
+        || bytes.len() > MAX_LANES
+            && is_constant(&bytes[..MAX_LANES])
+            && bytes[MAX_LANES..] == bytes[..bytes.len() - MAX_LANES]
 }
 
 /// Looks for bytes that differ from `usual` in the bits that `heeded` has set.
@@ -42,91 +35,119 @@ pub(crate) struct Test<'a> {
 }
 
 /// Sets the mask's bit for each of `count` places where any test finds a difference. Returns how many there are.
-pub(crate) fn mark(level: Level, tests: &[Test<'_>], count: usize, mask: &mut [u8]) -> usize {
+pub(crate) fn mark(level: Level, tests: &[Test<'_>], count: usize, mask: &mut [u8], ahead: &mut Ahead) -> usize {
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, test: Test<'_>, count: usize, mask: &mut [u8]) -> usize {
-        let (heeded, usual, mut ones) = (simd.splat(test.heeded), simd.splat(test.usual), 0);
-        for at in (0..count).step_by(S::LANES) {
-            let same = simd.equal(simd.and(simd.load(&test.bytes[at..]), heeded), usual);
-            let bits = get_bits::<S>(mask, at) | !same & live::<S>(count, at);
-            put_bits::<S>(mask, at, bits);
-            ones += bits.count_ones() as usize;
-        }
-        ones
+    fn lanes<S: Simd>(simd: S, test: Test<'_>, count: usize, mask: &mut [u8], ahead: &mut Ahead) {
+        let (heeded, usual) = (simd.splat(test.heeded), simd.splat(test.usual));
+        strips::writing(
+            mask,
+            count,
+            #[inline(always)]
+            |at, len, bits| {
+                let bytes = &test.bytes[at..at + STRIP];
+                for lane in vectors::<S>() {
+                    let same = simd.equal(simd.and(simd.load(&bytes[lane..]), heeded), usual);
+                    put::<S>(bits, lane, get::<S>(bits, lane) | !same & live::<S>(len, lane));
+                }
+                ahead.step();
+            },
+        );
     }
     mask.fill(0);
-    tests.iter().fold(0, |_, &test| {
-        let mask = &mut *mask;
-        dispatch!(level, simd => lanes(simd, test, count, mask))
-    })
+    for &test in tests {
+        let (mask, ahead) = (&mut *mask, &mut *ahead);
+        dispatch!(level, simd => lanes(simd, test, count, mask, ahead));
+    }
+    self::count(level, mask)
 }
 
-/// Copies those of `count` bytes whose bit equals `wanted`. `bytes` and `kept` are padded.
-pub(crate) fn select(level: Level, bytes: &[u8], count: usize, mask: &[u8], wanted: bool, kept: &mut [u8]) {
+/// Copies the bytes whose bit equals `wanted`. `bytes` and `kept` are padded.
+pub(crate) fn select(level: Level, bytes: &[u8], mask: &[u8], wanted: bool, kept: &mut [u8], ahead: &mut Ahead) {
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, bytes: &[u8], count: usize, mask: &[u8], flip: u64, kept: &mut [u8]) {
-        let mut len = 0;
-        for at in (0..count).step_by(S::LANES) {
-            let bits = get_bits::<S>(mask, at) ^ flip;
-            if bits != 0 {
-                simd.compress(simd.load(&bytes[at..]), bits, &mut kept[len..]);
-                len += bits.count_ones() as usize;
-            }
-        }
+    fn lanes<S: Simd>(simd: S, bytes: &[u8], mask: &[u8], wanted: bool, kept: &mut [u8], ahead: &mut Ahead) {
+        let (flip, mut len) = (if wanted { 0 } else { live::<S>(STRIP, 0) }, 0);
+        strips::reading(
+            mask,
+            #[inline(always)]
+            |at, bits| {
+                if !wanted || *bits != [0; _] {
+                    let (bytes, kept, mut added) = (&bytes[at..at + STRIP], &mut kept[len..len + STRIP], 0);
+                    for lane in vectors::<S>() {
+                        let bits = get::<S>(bits, lane) ^ flip;
+                        simd.compress(simd.load(&bytes[lane..]), bits, &mut kept[added..]);
+                        added += bits.count_ones() as usize;
+                    }
+                    len += added;
+                }
+                ahead.step();
+            },
+        );
     }
-    #[inline(always)]
-    fn flip<S: Simd>(_: S, wanted: bool) -> u64 {
-        if wanted { 0 } else { live::<S>(S::LANES, 0) }
-    }
-    dispatch!(level, simd => lanes(simd, bytes, count, mask, flip(simd, wanted), kept))
+    dispatch!(level, simd => lanes(simd, bytes, mask, wanted, kept, ahead))
 }
 
-/// Writes `count` bytes, each the next of `set` if its bit is set, and else the next of `clear`. Both are
+/// Writes a byte for each bit: the next of `set` if the bit is set, and else the next of `clear`. Both are
 /// padded, and so is `merged`.
-pub(crate) fn merge(level: Level, mask: &[u8], count: usize, [clear, set]: [Run<'_>; 2], merged: &mut [u8]) {
+pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merged: &mut [u8]) {
     #[inline(always)]
     fn side<S: Simd>(simd: S, run: Run<'_>, used: usize) -> Side<'_, S::Vector> {
         match run {
             Run::Constant(byte) => Side::Splat(simd.splat(byte)),
-            Run::Bytes(bytes) => Side::Bytes(&bytes[used..used + S::LANES]),
+            Run::Bytes(bytes) => Side::Bytes(&bytes[used..]),
         }
     }
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, mask: &[u8], count: usize, clear: Run<'_>, set: Run<'_>, merged: &mut [u8]) {
-        let mut ones = 0;
-        for at in (0..count).step_by(S::LANES) {
-            let bits = get_bits::<S>(mask, at);
-            simd.store(simd.merge(bits, side(simd, clear, at - ones), side(simd, set, ones)), &mut merged[at..]);
-            ones += bits.count_ones() as usize;
-        }
+    fn lanes<S: Simd>(simd: S, mask: &[u8], clear: Run<'_>, set: Run<'_>, merged: &mut [u8]) {
+        let mut earlier_ones = 0;
+        strips::reading(
+            mask,
+            #[inline(always)]
+            |at, bits| {
+                let (clear, set) = (clear.cut(at - earlier_ones, STRIP), set.cut(earlier_ones, STRIP));
+                let (merged, mut ones) = (&mut merged[at..at + STRIP], 0);
+                for lane in vectors::<S>() {
+                    let bits = get::<S>(bits, lane);
+                    let vector = simd.merge(bits, side(simd, clear, lane - ones), side(simd, set, ones));
+                    simd.store(vector, &mut merged[lane..]);
+                    ones += bits.count_ones() as usize;
+                }
+                earlier_ones += ones;
+            },
+        );
     }
     // Each arm is a copy of the loop with its kinds of run known.
     use Run::{Bytes, Constant};
     dispatch!(level, simd => match (clear, set) {
-        (Constant(clear), Constant(set)) => lanes(simd, mask, count, Constant(clear), Constant(set), merged),
-        (Constant(clear), Bytes(set)) => lanes(simd, mask, count, Constant(clear), Bytes(set), merged),
-        (Bytes(clear), Constant(set)) => lanes(simd, mask, count, Bytes(clear), Constant(set), merged),
-        (Bytes(clear), Bytes(set)) => lanes(simd, mask, count, Bytes(clear), Bytes(set), merged),
+        (Constant(clear), Constant(set)) => lanes(simd, mask, Constant(clear), Constant(set), merged),
+        (Constant(clear), Bytes(set)) => lanes(simd, mask, Constant(clear), Bytes(set), merged),
+        (Bytes(clear), Constant(set)) => lanes(simd, mask, Bytes(clear), Constant(set), merged),
+        (Bytes(clear), Bytes(set)) => lanes(simd, mask, Bytes(clear), Bytes(set), merged),
     })
 }
 
-/// Lists the places among `count` padded bytes where `pattern` starts, until `places` is full. Returns how many.
-pub(crate) fn find(level: Level, bytes: &[u8], count: usize, pattern: &[u8], places: &mut [u32]) -> usize {
+/// Lists the first place in each 64 of `starts` where `pattern` starts, until `places` is full. Returns how many
+/// it listed. `bytes` is padded past the last place that a pattern could reach.
+pub(crate) fn find(level: Level, bytes: &[u8], starts: usize, pattern: &[u8], places: &mut [u32]) -> usize {
     #[inline(always)]
     fn lanes<S: Simd>(simd: S, bytes: &[u8], starts: usize, pattern: &[u8], places: &mut [u32]) -> usize {
         let mut found = 0;
-        for at in (0..starts).step_by(S::LANES) {
-            let mut bits = live::<S>(starts, at);
+        for at in (0..starts / 64).map(|index| 64 * index) {
+            let mut bits = u64::MAX;
             for (offset, &byte) in pattern.iter().enumerate() {
-                bits &= simd.equal(simd.load(&bytes[at + offset..]), simd.splat(byte));
+                let (bytes, mut equal) = (&bytes[at + offset..][..64], 0);
+                for lane in (0..64 / S::LANES).map(|index| index * S::LANES) {
+                    equal |= simd.equal(simd.load(&bytes[lane..]), simd.splat(byte)) << lane;
+                }
+                bits &= equal;
             }
-            while bits != 0 {
-                let Some(place) = places.get_mut(found) else { return found };
-                *place = at as u32 + bits.trailing_zeros();
-                (bits, found) = (bits & (bits - 1), found + 1);
-            }
+            let Some(place) = places.get_mut(found) else { break };
+            *place = at as u32 + bits.trailing_zeros();
+            found += usize::from(bits != 0);
         }
         found
     }
-    dispatch!(level, simd => lanes(simd, bytes, (count + 1).saturating_sub(pattern.len()), pattern, places))
+    dispatch!(level, simd => match *pattern {
+        [byte] => lanes(simd, bytes, starts, &[byte], places),
+        _ => lanes(simd, bytes, starts, pattern, places),
+    })
 }

@@ -4,6 +4,7 @@
 //! trait's operations. A *mask* is a run of bytes with one bit an item, lowest bit first. Loops move whole
 //! vectors, so a buffer that is called *padded* has [`PADDING`] more bytes, of any value, after its items.
 
+mod ahead;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -16,9 +17,12 @@ mod portable;
 pub(crate) mod predict;
 pub(crate) mod ranks;
 pub(super) mod simd;
+mod strips;
 
-/// The bytes in the widest vector.
-pub(crate) const PADDING: usize = 64;
+pub(crate) use ahead::Ahead;
+
+/// The most bytes that a loop touches past its items.
+pub(crate) const PADDING: usize = strips::STRIP;
 
 /// A run of bytes, as a kernel's input.
 #[derive(Clone, Copy)]
@@ -26,6 +30,17 @@ pub(crate) enum Run<'a> {
     /// One value throughout.
     Constant(u8),
     Bytes(&'a [u8]),
+}
+
+impl Run<'_> {
+    /// The `len` bytes from `start` on.
+    #[inline(always)]
+    pub(crate) fn cut(self, start: usize, len: usize) -> Self {
+        match self {
+            Self::Constant(_) => self,
+            Self::Bytes(bytes) => Self::Bytes(&bytes[start..start + len]),
+        }
+    }
 }
 
 /// Evaluates an expression with the constant `$W` equal to `$width`, which is 1, 2, 4 or 8.

@@ -3,6 +3,7 @@
 use std::arch::aarch64::*;
 
 use super::simd::{ByteMap, SET_POSITIONS, Side, Simd, operations};
+use super::strips::Strip;
 use crate::kernel::{Isa, Level};
 
 #[derive(Clone, Copy)]
@@ -50,23 +51,34 @@ impl Simd for Neon {
 
         fn or(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vorrq_u8(a, b) }
         fn and(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vandq_u8(a, b) }
-        fn add(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vaddq_u8(a, b) }
+        fn add_words<const W: usize>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+            match W {
+                1 => vaddq_u8(a, b),
+                2 => vreinterpretq_u8_u16(vaddq_u16(vreinterpretq_u16_u8(a), vreinterpretq_u16_u8(b))),
+                4 => vreinterpretq_u8_u32(vaddq_u32(vreinterpretq_u32_u8(a), vreinterpretq_u32_u8(b))),
+                _ => vreinterpretq_u8_u64(vaddq_u64(vreinterpretq_u64_u8(a), vreinterpretq_u64_u8(b))),
+            }
+        }
+        fn slide(self, before: uint8x16_t, now: uint8x16_t, bytes: usize) -> uint8x16_t {
+            vqtbl2q_u8(uint8x16x2_t(before, now), self.add(self.load(&PLACES), self.splat(16 - bytes as u8)))
+        }
         fn shift_up(self, vector: uint8x16_t, bits: i32) -> uint8x16_t { vshlq_u8(vector, vdupq_n_s8(bits as i8)) }
         fn shift_down(self, vector: uint8x16_t, bits: i32) -> uint8x16_t { vshlq_u8(vector, vdupq_n_s8(-bits as i8)) }
 
         fn equal(self, a: uint8x16_t, b: uint8x16_t) -> u64 { self.mask_of(vceqq_u8(a, b)) }
         fn at_least(self, a: uint8x16_t, b: uint8x16_t) -> u64 { self.mask_of(vcgeq_u8(a, b)) }
-        fn top_bits(self, vector: uint8x16_t) -> u64 { self.mask_of(vcltzq_s8(vreinterpretq_s8_u8(vector))) }
         fn shift_in(self, vector: uint8x16_t, mask: u64) -> uint8x16_t {
             vsubq_u8(self.add(vector, vector), self.lanes_of(mask))
         }
 
-        fn lookup(self, map: &ByteMap, bytes: uint8x16_t) -> uint8x16_t {
-            let mut found = self.splat(0);
+        fn lookup(self, map: &ByteMap, bytes: Strip<Self>) -> Strip<Self> {
+            let mut found = [self.splat(0); _];
             for (quarter, values) in map.rows.as_flattened().chunks_exact(64).enumerate() {
                 if map.used_rows >> (4 * quarter) & 0xF != 0 {
-                    let places = vsubq_u8(bytes, self.splat(64 * quarter as u8));
-                    found = vqtbx4q_u8(found, vld1q_u8_x4(values.as_ptr()), places);
+                    let (values, first) = (vld1q_u8_x4(values.as_ptr()), self.splat(64 * quarter as u8));
+                    for (found, &vector) in found.iter_mut().zip(&bytes) {
+                        *found = vqtbx4q_u8(*found, values, vsubq_u8(vector, first));
+                    }
                 }
             }
             found

@@ -2,9 +2,10 @@
 //!
 //! With `gather_exponent`, the top two bytes `seeeeeee emmmmmmm` of each word become `eeeeeeee smmmmmmm`.
 
-use super::simd::{Simd, dispatch};
-use super::{PADDING, Run, with_width};
+use super::simd::{MAX_LANES, Simd, dispatch};
+use super::{Run, with_width};
 use crate::kernel::Level;
+use crate::kernel::stream::Fence;
 
 /// The most bytes in a word.
 pub(crate) const MAX_WIDTH: usize = 8;
@@ -40,7 +41,7 @@ pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &
             at += S::LANES;
         }
         if !rest.is_empty() {
-            let mut padded = [0; MAX_WIDTH * PADDING];
+            let mut padded = [0; MAX_WIDTH * MAX_LANES];
             padded[..rest.len()].copy_from_slice(rest);
             step::<S, W>(simd, &padded, gather, planes, at);
         }
@@ -50,28 +51,86 @@ pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &
 
 /// Undoes [`split`]. These planes need no padding.
 pub(crate) fn join(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8]) {
+    with_width!(planes.len(), W => {
+        let joiner = Joiner::<W>::new(planes, gather_exponent);
+        dispatch!(level, simd => joiner.store(simd, 0, words))
+    })
+}
+
+/// [`join`], with stores that bypass the cache.
+pub(crate) fn join_streaming(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8]) {
+    with_width!(planes.len(), W => {
+        let joiner = Joiner::<W>::new(planes, gather_exponent);
+        dispatch!(level, simd => joiner.stream(simd, words))
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Joiner<'a, const W: usize> {
+    planes: [Run<'a>; W],
+    gather_exponent: bool,
+}
+
+impl<'a, const W: usize> Joiner<'a, W> {
+    fn new(planes: &[Run<'a>], gather_exponent: bool) -> Self {
+        Self { planes: std::array::from_fn(|index| planes[index]), gather_exponent }
+    }
+
+    /// Writes the words from `at` on.
+    #[inline(always)]
+    fn store<S: Simd>(self, simd: S, mut at: usize, words: &mut [u8]) {
+        let mut whole = words.chunks_exact_mut(W * S::LANES);
+        for words in &mut whole {
+            for (index, vector) in self.vectors(simd, at, S::LANES).into_iter().enumerate() {
+                simd.store(vector, &mut words[index * S::LANES..]);
+            }
+            at += S::LANES;
+        }
+        let rest = whole.into_remainder();
+        if !rest.is_empty() {
+            let mut padded = [0; MAX_WIDTH * MAX_LANES];
+            for (index, vector) in self.vectors(simd, at, rest.len() / W).into_iter().enumerate() {
+                simd.store(vector, &mut padded[index * S::LANES..]);
+            }
+            rest.copy_from_slice(&padded[..rest.len()]);
+        }
+    }
+
+    #[inline(always)]
+    fn stream<S: Simd>(self, simd: S, words: &mut [u8]) {
+        // Cache lines can only be streamed if they start at a word.
+        let to_line = words.as_ptr().addr().wrapping_neg() % MAX_LANES;
+        let head = if to_line.is_multiple_of(W) { to_line.min(words.len()) } else { words.len() };
+        let (head, rest) = words.split_at_mut(head);
+        let (mut at, mut whole, _fence) = (head.len() / W, rest.chunks_exact_mut(W * S::LANES), Fence);
+        for words in &mut whole {
+            for (index, vector) in self.vectors(simd, at, S::LANES).into_iter().enumerate() {
+                // SAFETY: `rest` starts on a cache line, and nothing else can reach these bytes until the fence.
+                unsafe { simd.stream(vector, &mut words[index * S::LANES..]) };
+            }
+            at += S::LANES;
+        }
+        for (at, words) in [(0, head), (at, whole.into_remainder())] {
+            self.store(simd, at, words);
+        }
+    }
+
     /// The `len` words from `at` on. `len` is at most a vector's lanes.
     #[inline(always)]
-    fn step<S: Simd, const W: usize>(
-        simd: S,
-        planes: &[Run<'_>; W],
-        gather: bool,
-        at: usize,
-        len: usize,
-    ) -> [S::Vector; W] {
+    fn vectors<S: Simd>(&self, simd: S, at: usize, len: usize) -> [S::Vector; W] {
         let mut vectors = [simd.splat(0); W];
-        for index in 0..W {
-            vectors[index] = match planes[index] {
+        for (vector, plane) in vectors.iter_mut().zip(&self.planes) {
+            *vector = match plane.cut(at, len) {
                 Run::Constant(byte) => simd.splat(byte),
-                Run::Bytes(bytes) if len == S::LANES => simd.load(&bytes[at..at + len]),
+                Run::Bytes(bytes) if len == S::LANES => simd.load(bytes),
                 Run::Bytes(bytes) => {
-                    let mut padded = [0; PADDING];
-                    padded[..len].copy_from_slice(&bytes[at..at + len]);
+                    let mut padded = [0; MAX_LANES];
+                    padded[..len].copy_from_slice(bytes);
                     simd.load(&padded)
                 }
             };
         }
-        if let (true, [.., next, top]) = (gather, vectors.as_mut_slice()) {
+        if let (true, [.., next, top]) = (self.gather_exponent, vectors.as_mut_slice()) {
             (*top, *next) =
                 (simd.mix(0x80, *next, simd.shift_down(*top, 1)), simd.mix(0x80, simd.shift_up(*top, 7), *next));
         }
@@ -83,26 +142,4 @@ pub(crate) fn join(level: Level, planes: &[Run<'_>], gather_exponent: bool, word
         }
         vectors
     }
-    #[inline(always)]
-    fn store<S: Simd, const W: usize>(simd: S, vectors: [S::Vector; W], words: &mut [u8]) {
-        for index in 0..W {
-            simd.store(vectors[index], &mut words[index * S::LANES..]);
-        }
-    }
-    #[inline(always)]
-    fn lanes<S: Simd, const W: usize>(simd: S, planes: &[Run<'_>], gather: bool, words: &mut [u8]) {
-        let planes: [Run<'_>; W] = std::array::from_fn(|index| planes[index]);
-        let (mut whole, mut at) = (words.chunks_exact_mut(W * S::LANES), 0);
-        for words in &mut whole {
-            store(simd, step(simd, &planes, gather, at, S::LANES), words);
-            at += S::LANES;
-        }
-        let rest = whole.into_remainder();
-        if !rest.is_empty() {
-            let mut padded = [0; MAX_WIDTH * PADDING];
-            store(simd, step(simd, &planes, gather, at, rest.len() / W), &mut padded);
-            rest.copy_from_slice(&padded[..rest.len()]);
-        }
-    }
-    with_width!(planes.len(), W => dispatch!(level, simd => lanes::<_, W>(simd, planes, gather_exponent, words)))
 }

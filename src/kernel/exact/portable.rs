@@ -2,7 +2,9 @@
 
 use std::array::from_fn;
 
+use super::predict::{value, word};
 use super::simd::{ByteMap, Side, Simd};
+use super::strips::Strip;
 
 type Vector = [u8; 16];
 
@@ -44,8 +46,16 @@ impl Simd for Portable {
     }
 
     #[inline]
-    fn add(self, a: Vector, b: Vector) -> Vector {
-        from_fn(|lane| a[lane].wrapping_add(b[lane]))
+    fn add_words<const W: usize>(self, mut a: Vector, b: Vector) -> Vector {
+        for (a, &b) in a.as_chunks_mut::<W>().0.iter_mut().zip(b.as_chunks().0) {
+            *a = word(value(*a).wrapping_add(value::<W>(b)));
+        }
+        a
+    }
+
+    #[inline]
+    fn slide(self, before: Vector, now: Vector, bytes: usize) -> Vector {
+        self.load(&[before, now].as_flattened()[16 - bytes..])
     }
 
     #[inline]
@@ -69,18 +79,13 @@ impl Simd for Portable {
     }
 
     #[inline]
-    fn top_bits(self, vector: Vector) -> u64 {
-        bits_where(|lane| vector[lane] >= 0x80)
-    }
-
-    #[inline]
     fn shift_in(self, vector: Vector, mask: u64) -> Vector {
         from_fn(|lane| vector[lane] << 1 | u8::from(mask >> lane & 1 != 0))
     }
 
     #[inline]
-    fn lookup(self, map: &ByteMap, bytes: Vector) -> Vector {
-        from_fn(|lane| map.rows.as_flattened()[usize::from(bytes[lane])])
+    fn lookup(self, map: &ByteMap, bytes: Strip<Self>) -> Strip<Self> {
+        bytes.map(|vector| vector.map(|byte| map.rows.as_flattened()[usize::from(byte)]))
     }
 
     #[inline]

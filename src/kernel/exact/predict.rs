@@ -1,6 +1,6 @@
-//! Arithmetic on words of 1, 2, 4 or 8 bytes, which wraps. The compiler vectorizes these loops for each level.
+//! Arithmetic on words of 1, 2, 4 or 8 bytes, which wraps. The compiler vectorizes the plain loops for each level.
 
-use super::simd::dispatch;
+use super::simd::{Simd, dispatch};
 use super::with_width;
 use crate::kernel::Level;
 
@@ -14,7 +14,7 @@ pub(crate) fn value<const W: usize>(word: [u8; W]) -> u64 {
 
 /// The low bytes of `value`.
 #[inline(always)]
-fn word<const W: usize>(value: u64) -> [u8; W] {
+pub(crate) fn word<const W: usize>(value: u64) -> [u8; W] {
     let mut word = [0; W];
     word.copy_from_slice(&value.to_le_bytes()[..W]);
     word
@@ -41,13 +41,33 @@ pub(crate) fn difference(level: Level, width: usize, words: &[u8], lag: usize, d
 
 /// Undoes [`difference`] in place.
 pub(crate) fn accumulate(level: Level, width: usize, words: &mut [u8], lag: usize) {
+    /// Each round adds sums from twice as far back, until the lag has grown to a whole vector.
     #[inline(always)]
-    fn all<const W: usize>(words: &mut [[u8; W]], lag: usize) {
-        if lag == 1 {
-            let mut sum = 0_u64;
-            for now in words {
-                sum = sum.wrapping_add(value(*now));
-                *now = word(sum);
+    fn near<S: Simd, const W: usize>(simd: S, words: &mut [u8], lag_bytes: usize) {
+        let (mut before, mut total) = ([simd.splat(0); 6], simd.splat(0));
+        for bytes in words.chunks_exact_mut(S::LANES) {
+            let mut sums = simd.load(bytes);
+            for round in W.ilog2() as usize..S::LANES.ilog2() as usize {
+                if 1 << round >= lag_bytes {
+                    let earlier = simd.slide(before[round], sums, 1 << round);
+                    (before[round], sums) = (sums, simd.add_words::<W>(sums, earlier));
+                }
+            }
+            total = simd.add_words::<W>(total, sums);
+            simd.store(total, bytes);
+        }
+    }
+    #[inline(always)]
+    fn all<S: Simd, const W: usize>(simd: S, bytes: &mut [u8], lag: usize) {
+        let mut done = 0;
+        if lag.is_power_of_two() && lag * W <= S::LANES {
+            near::<S, W>(simd, bytes, lag * W);
+            done = bytes.len() / S::LANES * S::LANES / W;
+        }
+        let words = bytes.as_chunks_mut::<W>().0;
+        if lag * W <= S::LANES {
+            for at in done.max(lag)..words.len() {
+                words[at] = word(value(words[at]).wrapping_add(value(words[at - lag])));
             }
             return;
         }
@@ -60,7 +80,7 @@ pub(crate) fn accumulate(level: Level, width: usize, words: &mut [u8], lag: usiz
             above = row;
         }
     }
-    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks_mut().0, lag)))
+    with_width!(width, W => dispatch!(level, simd => all::<_, W>(simd, words, lag)))
 }
 
 /// Writes the [`zigzag`] of each word less `center`.

@@ -1,113 +1,170 @@
 //! The steps of tree Huffman coding. A symbol's *rank* is its place among the tree's leaves.
 
+use super::Ahead;
 pub(crate) use super::simd::ByteMap;
-use super::simd::{Simd, dispatch, get_bits, live, put_bits};
+use super::simd::{Simd, dispatch};
+use super::strips::{self, STRIP, Strip, get, live, put, vectors};
 use crate::kernel::Level;
 
-/// Writes the ranks of `count` symbols, and copies the symbols that have the rank `escape`. Returns their number.
-///
-/// `map` gives each symbol's rank less `escape`, wrapping. All three buffers are padded.
-pub(crate) fn assign(
-    level: Level,
-    symbols: &[u8],
-    count: usize,
-    (map, escape): (&ByteMap, u8),
-    ranks: &mut [u8],
-    escaped: &mut [u8],
-) -> usize {
+/// Gives each symbol its rank.
+pub(crate) struct Ranking {
+    /// A symbol's rank less `escape`, wrapping.
+    pub map: ByteMap,
+    /// The rank of all the symbols that have no code of their own.
+    pub escape: u8,
+}
+
+impl Ranking {
+    /// Writes the ranks of `count` symbols, copies those that escape, and returns how many do. The buffers are padded.
+    pub(crate) fn assign(
+        &self,
+        level: Level,
+        symbols: &[u8],
+        count: usize,
+        [ranks, escaped]: [&mut [u8]; 2],
+        ahead: &mut Ahead,
+    ) -> usize {
+        dispatch!(level, simd => self.lanes(simd, symbols, count, ranks, escaped, ahead))
+    }
+
     #[inline(always)]
     fn lanes<S: Simd>(
+        &self,
         simd: S,
         symbols: &[u8],
         count: usize,
-        (map, escape): (&ByteMap, u8),
         ranks: &mut [u8],
         escaped: &mut [u8],
+        ahead: &mut Ahead,
     ) -> usize {
-        let mut len = 0;
-        for at in (0..count).step_by(S::LANES) {
-            let vector = simd.load(&symbols[at..]);
-            let mapped = simd.lookup(map, vector);
-            simd.store(simd.add(mapped, simd.splat(escape)), &mut ranks[at..]);
-            let bits = simd.equal(mapped, simd.splat(0));
-            if bits != 0 {
-                let bits = bits & live::<S>(count, at);
-                simd.compress(vector, bits, &mut escaped[len..]);
-                len += bits.count_ones() as usize;
+        let (escape, mut len) = (simd.splat(self.escape), 0);
+        for at in (0..count).step_by(STRIP) {
+            let (symbols, ranks, mut any) = (&symbols[at..at + STRIP], &mut ranks[at..at + STRIP], 0);
+            let mapped = simd.lookup(&self.map, strips::load(simd, symbols));
+            for lane in vectors::<S>() {
+                simd.store(simd.add(mapped[lane / S::LANES], escape), &mut ranks[lane..]);
+                any |= simd.equal(mapped[lane / S::LANES], simd.splat(0));
             }
+            if any != 0 {
+                for lane in vectors::<S>() {
+                    let bits = simd.equal(simd.load(&ranks[lane..]), escape) & live::<S>(count - at, lane);
+                    simd.compress(simd.load(&symbols[lane..]), bits, &mut escaped[len..]);
+                    len += bits.count_ones() as usize;
+                }
+            }
+            ahead.step();
         }
         len
     }
-    dispatch!(level, simd => lanes(simd, symbols, count, (map, escape), ranks, escaped))
 }
 
-/// Sets the mask's bit for each of `count` ranks that is at least `threshold`, and returns their number.
-///
-/// If `keep_high`, those ranks move to the start of `ranks`. The others go to `low`, if given. Both are padded.
-pub(crate) fn part(
-    level: Level,
-    (ranks, count): (&mut [u8], usize),
-    threshold: u8,
-    mask: &mut [u8],
-    low: Option<&mut [u8]>,
-    keep_high: bool,
-) -> usize {
+/// One node of the tree, at work on `count` padded ranks.
+pub(crate) struct Node<'a> {
+    pub ranks: &'a mut [u8],
+    pub count: usize,
+    pub ahead: &'a mut Ahead,
+}
+
+impl Node<'_> {
+    /// Sets the mask's bit for each rank that is at least `threshold`, and returns their number.
+    ///
+    /// If `keep_high`, those ranks move to the start. The others go to the padded `low`, if it is given.
+    pub(crate) fn part(
+        self,
+        level: Level,
+        threshold: u8,
+        mask: &mut [u8],
+        low: Option<&mut [u8]>,
+        keep_high: bool,
+    ) -> usize {
+        // Each arm is a copy of the loop without the tests.
+        dispatch!(level, simd => match (low, keep_high) {
+            (None, false) => self.part_lanes(simd, threshold, mask, None, false),
+            (None, true) => self.part_lanes(simd, threshold, mask, None, true),
+            (Some(low), false) => self.part_lanes(simd, threshold, mask, Some(low), false),
+            (Some(low), true) => self.part_lanes(simd, threshold, mask, Some(low), true),
+        })
+    }
+
     #[inline(always)]
-    fn lanes<S: Simd>(
+    fn part_lanes<S: Simd>(
+        self,
         simd: S,
-        (ranks, count): (&mut [u8], usize),
         threshold: u8,
         mask: &mut [u8],
         mut low: Option<&mut [u8]>,
         keep_high: bool,
     ) -> usize {
-        let (threshold, mut ones) = (simd.splat(threshold), 0);
-        for at in (0..count).step_by(S::LANES) {
-            let vector = simd.load(&ranks[at..]);
-            let bits = simd.at_least(vector, threshold) & live::<S>(count, at);
-            put_bits::<S>(mask, at, bits);
-            if let Some(low) = &mut low {
-                simd.compress(vector, !bits, &mut low[at - ones..]);
-            }
-            if keep_high {
-                simd.compress(vector, bits, &mut ranks[ones..]);
-            }
-            ones += bits.count_ones() as usize;
-        }
-        ones
+        let (Self { ranks, count, ahead }, threshold, mut earlier_ones) = (self, simd.splat(threshold), 0);
+        strips::writing(
+            mask,
+            count,
+            #[inline(always)]
+            |at, len, bits| {
+                let strip = strips::load(simd, &ranks[at..at + STRIP]);
+                let mut low = low.as_deref_mut().map(|low| &mut low[at - earlier_ones..][..STRIP]);
+                let (high, mut ones) = (&mut ranks[earlier_ones..earlier_ones + STRIP], 0);
+                for lane in vectors::<S>() {
+                    let vector = strip[lane / S::LANES];
+                    let is_high = simd.at_least(vector, threshold) & live::<S>(len, lane);
+                    put::<S>(bits, lane, is_high);
+                    if let Some(low) = &mut low {
+                        simd.compress(vector, !is_high, &mut low[lane - ones..]);
+                    }
+                    if keep_high {
+                        simd.compress(vector, is_high, &mut high[ones..]);
+                    }
+                    ones += is_high.count_ones() as usize;
+                }
+                earlier_ones += ones;
+                ahead.step();
+            },
+        );
+        earlier_ones
     }
-    // Each arm is a copy of the loop without the tests.
-    dispatch!(level, simd => match (low, keep_high) {
-        (None, false) => lanes(simd, (ranks, count), threshold, mask, None, false),
-        (None, true) => lanes(simd, (ranks, count), threshold, mask, None, true),
-        (Some(low), false) => lanes(simd, (ranks, count), threshold, mask, Some(low), false),
-        (Some(low), true) => lanes(simd, (ranks, count), threshold, mask, Some(low), true),
-    })
-}
 
-/// Writes bit `bit` of `rank - first`, for each of `count` padded ranks, as a mask.
-pub(crate) fn slice(level: Level, ranks: &[u8], count: usize, first: u8, bit: u32, mask: &mut [u8]) {
+    /// Writes bit `bit` of each `rank - first` as a mask.
+    pub(crate) fn slice(self, level: Level, first: u8, bit: u8, mask: &mut [u8]) {
+        dispatch!(level, simd => self.slice_lanes(simd, first, bit, mask))
+    }
+
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, ranks: &[u8], count: usize, first: u8, bit: u32, mask: &mut [u8]) {
-        for at in (0..count).step_by(S::LANES) {
-            let offsets = simd.add(simd.load(&ranks[at..]), simd.splat(first.wrapping_neg()));
-            put_bits::<S>(mask, at, simd.top_bits(simd.shift_up(offsets, 7 - bit as i32)) & live::<S>(count, at));
-        }
+    fn slice_lanes<S: Simd>(self, simd: S, first: u8, bit: u8, mask: &mut [u8]) {
+        let (Self { ranks, count, ahead }, minus_first, bit) =
+            (self, simd.splat(first.wrapping_neg()), simd.splat(1 << bit));
+        strips::writing(
+            mask,
+            count,
+            #[inline(always)]
+            |at, len, bits| {
+                let ranks = &ranks[at..at + STRIP];
+                for lane in vectors::<S>() {
+                    let offsets = simd.add(simd.load(&ranks[lane..]), minus_first);
+                    put::<S>(bits, lane, simd.equal(simd.and(offsets, bit), bit) & live::<S>(len, lane));
+                }
+                ahead.step();
+            },
+        );
     }
-    dispatch!(level, simd => lanes(simd, ranks, count, first, bit, mask))
 }
 
-/// Undoes [`slice`]: reads `count` indices from `masks`, highest bit first, and writes what `map` has for them to
-/// the padded `symbols`.
+/// Undoes [`Node::slice`]: reads `count` indices from `masks`, highest bit first, and writes what `map` has for
+/// them to the padded `symbols`.
 pub(crate) fn unslice(level: Level, masks: &[&[u8]], count: usize, map: &ByteMap, symbols: &mut [u8]) {
     #[inline(always)]
     fn lanes<S: Simd>(simd: S, masks: &[&[u8]], count: usize, map: &ByteMap, symbols: &mut [u8]) {
-        for at in (0..count).step_by(S::LANES) {
-            let mut indices = simd.splat(0);
+        for at in (0..count).step_by(STRIP) {
+            let mut indices: Strip<S> = [simd.splat(0); _];
             for mask in masks {
-                indices = simd.shift_in(indices, get_bits::<S>(mask, at));
+                let bits = strips::read(mask, at);
+                for lane in vectors::<S>() {
+                    indices[lane / S::LANES] = simd.shift_in(indices[lane / S::LANES], get::<S>(&bits, lane));
+                }
             }
-            simd.store(simd.lookup(map, indices), &mut symbols[at..]);
+            let (found, symbols) = (simd.lookup(map, indices), &mut symbols[at..at + STRIP]);
+            for lane in vectors::<S>() {
+                simd.store(found[lane / S::LANES], &mut symbols[lane..]);
+            }
         }
     }
     dispatch!(level, simd => lanes(simd, masks, count, map, symbols))

@@ -6,6 +6,8 @@ pub(in crate::kernel) use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 pub(in crate::kernel) use super::{avx2::Avx2, avx512::Avx512};
 
+use super::strips::Strip;
+
 /// Evaluates `$body` with `$simd` bound to the [`Simd`] of `$level`, compiled for that level's instructions.
 /// Whatever it calls must be `#[inline(always)]` to inherit them.
 macro_rules! dispatch {
@@ -54,6 +56,8 @@ macro_rules! operations {
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(super) use operations;
 
+pub(super) const MAX_LANES: usize = 64;
+
 /// A map from bytes to bytes, in 16 rows of 16.
 pub(crate) struct ByteMap {
     pub(super) rows: [[u8; 16]; 16],
@@ -82,11 +86,21 @@ pub(in crate::kernel) trait Simd: Copy {
     fn splat(self, byte: u8) -> Self::Vector;
     fn load(self, from: &[u8]) -> Self::Vector;
     fn store(self, vector: Self::Vector, to: &mut [u8]);
+    /// A store that bypasses the cache, on CPUs that need one.
+    ///
+    /// # Safety
+    /// `to` is aligned to a vector's size, and is not touched again before a [`Fence`](crate::kernel::stream::Fence).
+    #[inline(always)]
+    unsafe fn stream(self, vector: Self::Vector, to: &mut [u8]) {
+        self.store(vector, to);
+    }
 
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// Adds bytes, wrapping.
-    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Adds words of `W` bytes, wrapping.
+    fn add_words<const W: usize>(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The last `bytes` of `before`, and then the start of `now`. `bytes` is a power of two, below the lanes.
+    fn slide(self, before: Self::Vector, now: Self::Vector, bytes: usize) -> Self::Vector;
     /// Shifts each byte up. The bits that come in are unspecified.
     fn shift_up(self, vector: Self::Vector, bits: i32) -> Self::Vector;
     /// Shifts each byte down. The bits that come in are unspecified.
@@ -95,10 +109,9 @@ pub(in crate::kernel) trait Simd: Copy {
     fn equal(self, a: Self::Vector, b: Self::Vector) -> u64;
     /// Unsigned `a >= b`.
     fn at_least(self, a: Self::Vector, b: Self::Vector) -> u64;
-    fn top_bits(self, vector: Self::Vector) -> u64;
     /// Doubles each byte and adds its bit of the mask.
     fn shift_in(self, vector: Self::Vector, mask: u64) -> Self::Vector;
-    fn lookup(self, map: &ByteMap, bytes: Self::Vector) -> Self::Vector;
+    fn lookup(self, map: &ByteMap, bytes: Strip<Self>) -> Strip<Self>;
 
     /// `a[0], b[0], a[1], b[1]` and so on, in two vectors.
     fn zip(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
@@ -109,6 +122,11 @@ pub(in crate::kernel) trait Simd: Copy {
     fn compress(self, vector: Self::Vector, mask: u64, to: &mut [u8]);
     /// Takes each lane from the next unused byte of `set` if its bit is set, and else from that of `clear`.
     fn merge(self, mask: u64, clear: Side<'_, Self::Vector>, set: Side<'_, Self::Vector>) -> Self::Vector;
+
+    #[inline(always)]
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        self.add_words::<1>(a, b)
+    }
 
     /// Takes the bits that are set in `bits` from `a`, and the others from `b`.
     #[inline(always)]
@@ -122,32 +140,6 @@ pub(in crate::kernel) trait Simd: Copy {
 pub(in crate::kernel) enum Side<'a, V> {
     Splat(V),
     Bytes(&'a [u8]),
-}
-
-/// The lanes of the vector at item `at` that hold one of `count` items.
-#[inline(always)]
-pub(super) fn live<S: Simd>(count: usize, at: usize) -> u64 {
-    u64::MAX >> (64 - (count - at).min(S::LANES))
-}
-
-/// The bits of a mask for the vector at item `at`. Past the mask's end they are clear.
-#[inline(always)]
-pub(super) fn get_bits<S: Simd>(mask: &[u8], at: usize) -> u64 {
-    let mut word = [0; 8];
-    match mask.get(at / 8..at / 8 + S::LANES / 8) {
-        Some(bytes) => word[..S::LANES / 8].copy_from_slice(bytes),
-        None => return mask[at / 8..].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-    }
-    u64::from_le_bytes(word)
-}
-
-/// Sets the bits of a mask for the vector at item `at`, as far as the mask reaches.
-#[inline(always)]
-pub(super) fn put_bits<S: Simd>(mask: &mut [u8], at: usize, bits: u64) {
-    match mask.get_mut(at / 8..at / 8 + S::LANES / 8) {
-        Some(bytes) => bytes.copy_from_slice(&bits.to_le_bytes()[..S::LANES / 8]),
-        None => mask[at / 8..].iter_mut().zip(0..8).for_each(|(byte, index)| *byte = (bits >> (8 * index)) as u8),
-    }
 }
 
 /// For each 8-bit mask, the positions of its set bits.
