@@ -39,8 +39,9 @@ impl Memory {
             let start = NonNull::<u128>::dangling().cast();
             return Ok(Self { start, len, writable: true, backing: Backing::Owner(Box::new(())) });
         }
+        // The fuzzer's limit and the address sanitizer see only the heap.
         #[cfg(target_os = "linux")]
-        if len >= pages::WORTH_MAPPING {
+        if len >= pages::WORTH_MAPPING && !cfg!(fuzzing) {
             let (start, mapping) = pages::Mapping::new(len).ok_or_else(|| out_of_memory(len))?;
             return Ok(Self { start, len, writable: true, backing: Backing::Pages(mapping) });
         }

@@ -134,7 +134,7 @@ impl Read for Checked {
         };
         self.hasher.update(&buffer[..read]);
         self.left -= read as u64;
-        if self.left == 0 && self.hasher.clone().finalize() != self.crc {
+        if self.left == 0 && self.hasher.clone().finalize() != self.crc && !cfg!(fuzzing) {
             return Err(damaged("its checksum is wrong"));
         }
         Ok(read)

@@ -66,12 +66,14 @@ impl<'a> Member<'a> {
         while !self.ended {
             let (read, written) = (self.state.total_in(), self.state.total_out());
             let status = self.state.decompress(self.rest, out, FlushDecompress::None);
-            let status = status.map_err(|cause| {
-                error!(Corrupt, "the payload is not valid gzip: {}", cause.message().unwrap_or("it is damaged"))
-            })?;
             let (read, written) = (self.state.total_in() - read, self.state.total_out() - written);
-            self.rest = &self.rest[read as usize..];
-            self.ended = status == Status::StreamEnd;
+            (self.rest, self.ended) = match status.as_ref().map_err(|cause| cause.message()) {
+                Ok(&status) => (&self.rest[read as usize..], status == Status::StreamEnd),
+                Err(Some("incorrect data check" | "incorrect length check")) if cfg!(fuzzing) => (&[][..], true),
+                Err(why) => {
+                    return Err(error!(Corrupt, "the payload is not valid gzip: {}", why.unwrap_or("it is damaged")));
+                }
+            };
             if written > 0 {
                 return Ok(written as usize);
             }
