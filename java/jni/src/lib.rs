@@ -8,6 +8,7 @@ mod callback;
 mod codec;
 mod context;
 mod convert;
+mod graph;
 mod handle;
 mod reader;
 mod region;
@@ -31,6 +32,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut sys::JavaVM, _: *mut c_void) -
         array::methods(),
         codec::methods(),
         context::methods(),
+        graph::methods(),
         handle::methods(),
         reader::methods(),
         region::methods(),

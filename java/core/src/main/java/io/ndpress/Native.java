@@ -160,4 +160,37 @@ final class Native {
     static native byte[] taskConvert(Handle reader, Handle writer, Wire.Out choices);
     static native byte[] taskDecompress(Handle reader, Handle context, Wire.Out target, Object stream);
     static native byte[] taskVerify(Handle reader);
+
+    static native long graphNew();
+    static native long graphRead(Handle reader);
+    static native long graphFromBytes(Handle context, Memory bytes);
+    static native byte[] graphToBytes(Handle graph);
+    static native void graphSave(Handle graph, String path);
+    static native void graphComplete(Handle graph);
+    static native byte[] graphKeys(Handle graph);
+    static native byte[] graphGet(Handle graph, String key);
+    static native void graphSet(Handle graph, String key, Wire.Out value);
+    static native byte[] graphItems(Handle graph, int kind);
+    static native long graphItem(Handle graph, int kind, String name);
+    static native void graphAdd(Handle graph, Handle item);
+    static native void graphReplace(Handle graph, String name, Handle item);
+    static native void graphRemove(Handle graph, Handle item);
+    static native void graphRenameVariable(Handle graph, String name, String newName);
+    static native boolean graphEquals(Handle graph, Handle other);
+    static native long variableNew(String name, String type, int dtype);
+    static native long nodeNew(String name, String opName, String opType);
+    static native long updaterStateNew(String name);
+    static native byte[] itemKeys(Handle item);
+    static native byte[] itemGet(Handle item, String key);
+    static native long itemWith(Handle item, String key, Wire.Out value);
+    static native boolean itemEquals(Handle item, Handle other);
+    static native String flatOpType(String opName);
+    static native long flatOpNumber(String opName, String opType);
+    static native byte[] flatNodeToBytes(Handle graph, Handle node);
+    static native long flatNodeFromBytes(Handle graph, Memory bytes);
+    static native long flatCloneNode(Handle graph, Handle node);
+    static native byte[] flatPropertyToBytes(String name, Wire.Out value);
+    static native byte[] flatPropertyFromBytes(Memory bytes);
+    static native byte[] flatArrayToBytes(Handle array);
+    static native byte[] flatArrayFromBytes(Memory bytes);
 }

@@ -1,6 +1,8 @@
 package io.ndpress;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -261,6 +263,24 @@ public final class Ndpress implements AutoCloseable {
     /** Starts to create a file of any format: {@code nd.writer().open(path)}. */
     public TensorWriter.Builder writer() {
         return new TensorWriter.Builder(handle);
+    }
+
+    /** A SameDiff graph with nothing in it. */
+    public Graph graph() {
+        requireOpen();
+        return new Graph(Native.graphNew());
+    }
+
+    /** Loads the SameDiff graph that a file is, or that an archive was made from. */
+    public Graph loadGraph(Path path) throws IOException {
+        try (TensorReader reader = reader().open(path)) {
+            return reader.graph();
+        }
+    }
+
+    /** Loads a SameDiff graph from the bytes of its file. */
+    public Graph loadGraph(byte[] bytes) {
+        return new Graph(Native.graphFromBytes(handle, Memory.of(bytes)));
     }
 
     /**

@@ -92,6 +92,11 @@ public final class TensorReader implements AutoCloseable {
         return Native.readerReadInto(handle, name, dst, order.letter);
     }
 
+    /** Loads the SameDiff graph that the input is, or that its archive was made from. */
+    public Graph graph() throws IOException {
+        return new Graph(Native.graphRead(handle));
+    }
+
     /** Releases the reader. The arrays that it read stay valid, and a stream or channel stays open. */
     @Override
     public void close() {
