@@ -79,6 +79,15 @@ typedef struct ndpress_context ndpress_context;
 // A failure: its status, and a message that names the cause. It never changes.
 typedef struct ndpress_error ndpress_error;
 
+// A SameDiff graph, which ndpress loads, edits and saves but does not execute. A call that takes it without
+// `const` must not run beside other calls on it.
+typedef struct ndpress_graph ndpress_graph;
+
+// A variable, a node or an updater state of a SameDiff graph. It is a copy: a graph changes only when the item is
+// added to it, or replaces one of its own. Only arrays' elements are shared. `ndpress_item_set` must not run
+// beside other calls on the same item.
+typedef struct ndpress_item ndpress_item;
+
 // What your codec is told about one call: the uncompressed data's type and shape, and the options. It is valid
 // until the callback returns.
 typedef struct ndpress_job ndpress_job;
@@ -86,6 +95,10 @@ typedef struct ndpress_job ndpress_job;
 // Reads the tensors of a file of any format. It is made, configured and then opened, once. After that, several
 // threads may read at once. A call that takes it as non-const must not run beside any other.
 typedef struct ndpress_reader ndpress_reader;
+
+// The value of a field or a property in a graph: nothing, one element (rank 0), a list (rank 1), or a block in
+// row-major order. It never changes.
+typedef struct ndpress_value ndpress_value;
 
 // Writes tensors to a file of any format. It is made, configured, opened, and then finished. A call that takes it
 // as non-const must not run beside any other.
@@ -284,6 +297,15 @@ typedef struct {
 // Writes all of `src`, or fails.
 typedef ndpress_status (*ndpress_write_fn)(void *user, const void *src, size_t src_len, ndpress_error **err);
 
+// What a value's elements are: `NDPRESS_VALUE_NULL` and so on.
+typedef int32_t ndpress_value_kind;
+
+// One of a graph's three lists: `NDPRESS_ITEM_VARIABLE` and so on.
+typedef int32_t ndpress_item_kind;
+
+// One of SameDiff's enumerations: `NDPRESS_FLAT_DTYPE` and so on.
+typedef int32_t ndpress_flat_enum;
+
 // `ndpress_status`: success.
 #define NDPRESS_OK 0
 
@@ -390,6 +412,39 @@ typedef ndpress_status (*ndpress_write_fn)(void *user, const void *src, size_t s
 #define NDPRESS_OP_SUBTRACT 2
 
 #define NDPRESS_OP_MULTIPLY 3
+
+// `ndpress_value_kind`: no value.
+#define NDPRESS_VALUE_NULL 0
+
+// Numbers: `bool`, `int32_t`, `int64_t` and `double`.
+#define NDPRESS_VALUE_BOOL 1
+
+#define NDPRESS_VALUE_INT 2
+
+#define NDPRESS_VALUE_LONG 3
+
+#define NDPRESS_VALUE_DOUBLE 4
+
+// Strings, and arrays.
+#define NDPRESS_VALUE_STRING 5
+
+#define NDPRESS_VALUE_ARRAY 6
+
+// `ndpress_item_kind`: an input, a stored array or a node's output; an op; an optimizer's arrays for one variable.
+#define NDPRESS_ITEM_VARIABLE 1
+
+#define NDPRESS_ITEM_NODE 2
+
+#define NDPRESS_ITEM_UPDATER_STATE 3
+
+// `ndpress_flat_enum`: names such as "float32", "REDUCE_SAME", "PLACEHOLDER" and "BE".
+#define NDPRESS_FLAT_DTYPE 1
+
+#define NDPRESS_FLAT_OP_TYPE 2
+
+#define NDPRESS_FLAT_VARIABLE_TYPE 3
+
+#define NDPRESS_FLAT_BYTE_ORDER 4
 
 #ifdef __cplusplus
 extern "C" {
@@ -1330,6 +1385,277 @@ ndpress_status ndpress_array_from_dlpack_legacy(struct DLManagedTensor *tensor,
 // alive, and pinned as by `ndpress_array_pin`.
 ndpress_status ndpress_array_to_dlpack(ndpress_array *array,
                                        struct DLManagedTensorVersioned **out,
+                                       ndpress_error **err);
+
+// ==== Graph values ====
+//
+// Makes a value from `count` numbers of that kind. `NDPRESS_VALUE_NULL` takes none, and any shape.
+ndpress_status ndpress_value_from_numbers(ndpress_value_kind kind,
+                                          const int64_t *shape,
+                                          size_t rank,
+                                          const void *src,
+                                          size_t count,
+                                          ndpress_value **out,
+                                          ndpress_error **err);
+
+// Makes a value from `count` strings. `lens` gives each length, or is NULL if all are C strings.
+ndpress_status ndpress_value_from_strings(const int64_t *shape,
+                                          size_t rank,
+                                          const char *const *strings,
+                                          const size_t *lens,
+                                          size_t count,
+                                          ndpress_value **out,
+                                          ndpress_error **err);
+
+// Makes a value from `count` arrays, and shares their elements.
+ndpress_status ndpress_value_from_arrays(const int64_t *shape,
+                                         size_t rank,
+                                         ndpress_array *const *arrays,
+                                         size_t count,
+                                         ndpress_value **out,
+                                         ndpress_error **err);
+
+// What the elements are. A property that was saved without elements comes back as null.
+ndpress_value_kind ndpress_value_kind_of(const ndpress_value *value);
+
+// The number of dimensions.
+size_t ndpress_value_rank(const ndpress_value *value);
+
+// The size of each dimension.
+const int64_t *ndpress_value_shape(const ndpress_value *value);
+
+// The number of elements.
+size_t ndpress_value_count(const ndpress_value *value);
+
+// The elements if they are numbers of that kind, aligned for their type. Otherwise NULL.
+const void *ndpress_value_numbers(const ndpress_value *value, ndpress_value_kind kind);
+
+// String `index`, or NULL if there is none. Its length goes to `*len`, unless `len` is NULL.
+const char *ndpress_value_string(const ndpress_value *value, size_t index, size_t *len);
+
+// Array `index`, which shares its elements with the value and with the graph that it came from.
+ndpress_status ndpress_value_array(const ndpress_value *value, size_t index, ndpress_array **out, ndpress_error **err);
+
+// Whether the shapes are equal, and the elements have the same kind and bits.
+bool ndpress_value_equals(const ndpress_value *x, const ndpress_value *y);
+
+// Releases the value.
+void ndpress_value_free(ndpress_value *value);
+
+// ==== Graph items ====
+//
+// Makes a variable. `variable_type` is "VARIABLE" (trainable), "CONSTANT", "ARRAY" (a node's output) or
+// "PLACEHOLDER". `array` is its stored value, or NULL.
+ndpress_status ndpress_variable_new(const char *name,
+                                    size_t name_len,
+                                    const char *variable_type,
+                                    ndpress_dtype dtype,
+                                    const ndpress_array *array,
+                                    ndpress_item **out,
+                                    ndpress_error **err);
+
+// Makes a node of the op called `op_name`, with that op's number. `op_type` is a name such as "CUSTOM", or NULL for
+// the type that ND4J's logic or legacy op of that name has, and "CUSTOM" if there is none.
+ndpress_status ndpress_node_new(const char *name,
+                                size_t name_len,
+                                const char *op_name,
+                                const char *op_type,
+                                ndpress_item **out,
+                                ndpress_error **err);
+
+// Makes an updater state without arrays, for the variable of that name.
+ndpress_status ndpress_updater_state_new(const char *name, size_t name_len, ndpress_item **out, ndpress_error **err);
+
+// The list that the item belongs in.
+ndpress_item_kind ndpress_item_kind_of(const ndpress_item *item);
+
+// The keys of the item's fields, as a list of strings.
+ndpress_status ndpress_item_keys(const ndpress_item *item, ndpress_value **out, ndpress_error **err);
+
+// The value of one field. [] marks a list, and ? a field that may be null. Element types and other enumerations
+// are read as names, and set by name or by number.
+//
+// variable       string: name, variable_type, dtype, control_deps[], control_deps_for_op[], control_deps_for_var[]
+//                int: id[] (a number and an output index), device      long: shape[]?      array: array?
+// node           string: name, op_name?, op_type, inputs[], outputs[], output_types[], type_args[], string_args[],
+//                        control_deps[], var_control_deps[], control_dep_for[], scope_name?, properties[]
+//                int: id, dimensions[], device, scope_id      long: op_num, int_args[]      double: float_args[]
+//                bool: bool_args[]      array: scalar?      any: properties.NAME
+// updater state  string: name, keys[]      array: arrays[]
+//
+// Inputs and outputs are names of variables. `properties` lists the names of the properties, and setting it removes
+// those that it leaves out. Setting `properties.NAME` adds or replaces one.
+ndpress_status ndpress_item_get(const ndpress_item *item, const char *key, ndpress_value **out, ndpress_error **err);
+
+// Changes one field. A NULL `value` is the null value, which clears a list or an optional field. Integers convert
+// to the other width and to doubles where that keeps their value.
+ndpress_status ndpress_item_set(ndpress_item *item, const char *key, const ndpress_value *value, ndpress_error **err);
+
+// Whether all fields are equal, except for a node's id, its frame's id and the order of its properties.
+bool ndpress_item_equals(const ndpress_item *x, const ndpress_item *y);
+
+// Releases the item.
+void ndpress_item_free(ndpress_item *item);
+
+// ==== Graphs ====
+//
+// Makes an empty graph.
+ndpress_status ndpress_graph_new(ndpress_graph **out, ndpress_error **err);
+
+// Loads a graph file, in the current or the 2018 schema, or the archive that one was compressed to.
+ndpress_status ndpress_graph_load(const ndpress_context *context,
+                                  const char *path,
+                                  ndpress_graph **out,
+                                  ndpress_error **err);
+
+// Loads a graph from the bytes of its file.
+ndpress_status ndpress_graph_from_bytes(const ndpress_context *context,
+                                        const void *src,
+                                        size_t src_len,
+                                        ndpress_graph **out,
+                                        ndpress_error **err);
+
+// Saves the graph, with what `ndpress_graph_complete` fills in. The file appears whole or not at all, and replaces any
+// other. It is refused for a graph in the 2018 schema, while the field `dropped` is set, and from 2 GiB on.
+ndpress_status ndpress_graph_save(const ndpress_graph *graph, const char *path, ndpress_error **err);
+
+// The bytes that `ndpress_graph_save` writes.
+ndpress_status ndpress_graph_to_bytes(const ndpress_graph *graph, ndpress_bytes **out, ndpress_error **err);
+
+// Checks that the names in the graph refer to something, and fills in what saving would. Ids are kept, unless they
+// are 0 or taken. A node that gets an id also gets its `output_types` from its output variables, or missing variables
+// from its `output_types`; an `enter` gets the id of the frame that its property `frameName` names; and a legacy
+// reduction gets its `bool_args` from the property `keepDims`.
+ndpress_status ndpress_graph_complete(ndpress_graph *graph, ndpress_error **err);
+
+// The keys of the graph's fields, as a list of strings.
+ndpress_status ndpress_graph_keys(const ndpress_graph *graph, ndpress_value **out, ndpress_error **err);
+
+// The value of one field, marked as for `ndpress_item_get`.
+//
+// long    id, configuration.id?, configuration.footprint_forward?, configuration.footprint_backward?
+// bool    configuration.timestats?
+// string  loss_variables[], outputs[], training_config? (JSON), configuration.execution_mode?,
+//         configuration.profiling_mode?, configuration.output_mode?, configuration.direction?
+//         dropped?: what the loaded file held that the graph does not; clear it to save without that
+//         schema ("current" or "2018") and placeholders[], which can only be read
+ndpress_status ndpress_graph_get(const ndpress_graph *graph, const char *key, ndpress_value **out, ndpress_error **err);
+
+// Changes one field, as `ndpress_item_set` does.
+ndpress_status ndpress_graph_set(ndpress_graph *graph,
+                                 const char *key,
+                                 const ndpress_value *value,
+                                 ndpress_error **err);
+
+// The number of items of that kind.
+size_t ndpress_graph_item_count(const ndpress_graph *graph, ndpress_item_kind kind);
+
+// A copy of item `index` of that kind, in the order of the file.
+ndpress_status ndpress_graph_item(const ndpress_graph *graph,
+                                  ndpress_item_kind kind,
+                                  size_t index,
+                                  ndpress_item **out,
+                                  ndpress_error **err);
+
+// The index of the item of that kind and name, in constant time, or `NDPRESS_ERR_NOT_FOUND`.
+ndpress_status ndpress_graph_find(const ndpress_graph *graph,
+                                  ndpress_item_kind kind,
+                                  const char *name,
+                                  size_t name_len,
+                                  size_t *index,
+                                  ndpress_error **err);
+
+// Appends a copy of `item`, whose name must be new among its kind. It may refer to items that are added later.
+ndpress_status ndpress_graph_add(ndpress_graph *graph, const ndpress_item *item, ndpress_error **err);
+
+// Puts a copy of `item` in the place of the one of its kind that is called `name`.
+ndpress_status ndpress_graph_replace(ndpress_graph *graph,
+                                     const char *name,
+                                     size_t name_len,
+                                     const ndpress_item *item,
+                                     ndpress_error **err);
+
+// Removes an item. Those after it move up.
+ndpress_status ndpress_graph_remove(ndpress_graph *graph,
+                                    ndpress_item_kind kind,
+                                    const char *name,
+                                    size_t name_len,
+                                    ndpress_error **err);
+
+// Renames a variable, also wherever the graph refers to it, except in `training_config`.
+ndpress_status ndpress_graph_rename_variable(ndpress_graph *graph,
+                                             const char *name,
+                                             size_t name_len,
+                                             const char *new_name,
+                                             size_t new_name_len,
+                                             ndpress_error **err);
+
+// Whether the fields, items and ids are equal. A graph that was built equals its loaded copy once it is complete.
+bool ndpress_graph_equals(const ndpress_graph *x, const ndpress_graph *y);
+
+// Releases the graph.
+void ndpress_graph_free(ndpress_graph *graph);
+
+// ==== SameDiff's FlatBuffers mapping ====
+//
+// The byte that a graph file stores for the value of that name, in any case.
+ndpress_status ndpress_flat_code(ndpress_flat_enum enumeration, const char *name, int8_t *code, ndpress_error **err);
+
+// The name of the value that a byte stands for, as text.
+ndpress_status ndpress_flat_name(ndpress_flat_enum enumeration, int8_t code, ndpress_bytes **out, ndpress_error **err);
+
+// The number of an op, whose type is given as for `ndpress_node_new`. A custom op's is the hash of its name, or of the
+// name that it is an alias of. An unknown logic or legacy name is an error.
+ndpress_status ndpress_op_number(const char *op_name, const char *op_type, int64_t *number, ndpress_error **err);
+
+// A FlatBuffer whose root is `node` as a FlatNode. Its inputs must be variables of `graph` that have ids, as they do
+// after loading or `ndpress_graph_complete`.
+ndpress_status ndpress_node_to_flat(const ndpress_graph *graph,
+                                    const ndpress_item *node,
+                                    ndpress_bytes **out,
+                                    ndpress_error **err);
+
+// Reads a FlatNode, and looks its inputs up by id among the graph's variables.
+ndpress_status ndpress_node_from_flat(const ndpress_context *context,
+                                      const ndpress_graph *graph,
+                                      const void *src,
+                                      size_t src_len,
+                                      ndpress_item **out,
+                                      ndpress_error **err);
+
+// ND4J's `cloneViaSerialize`: writes `node` as a FlatNode and reads it back. The clone equals `node`, shares no array
+// with it, and has the id 0 and the frame id 1. On the way the graph's variables are numbered by position, unless
+// `names` and `numbers`, lists of strings and of as many ints, give a numbering that has every input.
+ndpress_status ndpress_node_clone(const ndpress_graph *graph,
+                                  const ndpress_item *node,
+                                  const ndpress_value *names,
+                                  const ndpress_value *numbers,
+                                  ndpress_item **out,
+                                  ndpress_error **err);
+
+// A FlatBuffer whose root is FlatProperties: one property, with that name and value.
+ndpress_status ndpress_property_to_flat(const char *name,
+                                        size_t name_len,
+                                        const ndpress_value *value,
+                                        ndpress_bytes **out,
+                                        ndpress_error **err);
+
+// Reads FlatProperties. Unless `name` is NULL, `*name` becomes the property's name as text, or NULL after a failure.
+ndpress_status ndpress_property_from_flat(const ndpress_context *context,
+                                          const void *src,
+                                          size_t src_len,
+                                          ndpress_bytes **name,
+                                          ndpress_value **out,
+                                          ndpress_error **err);
+
+// A FlatBuffer whose root is `array` as a FlatArray. A compressed array is stored plain.
+ndpress_status ndpress_array_to_flat(const ndpress_array *array, ndpress_bytes **out, ndpress_error **err);
+
+// Reads a FlatArray.
+ndpress_status ndpress_array_from_flat(const ndpress_context *context,
+                                       const void *src,
+                                       size_t src_len,
+                                       ndpress_array **out,
                                        ndpress_error **err);
 
 #ifdef __cplusplus
