@@ -1,6 +1,8 @@
 # Copies the licence files of every crate that is linked in to OUTPUT, and lists the crates in OUTPUT/README.
 #
-#   cmake -DCARGO=... -DRUSTC=... -DTARGET_TRIPLE=... -DOUTPUT=... -P GatherLicences.cmake
+#   cmake -DCARGO=... -DRUSTC=... [-DPACKAGE=...] [-DTARGET_TRIPLE=...] -DOUTPUT=... -P GatherLicences.cmake
+#
+# PACKAGE is the workspace's crate to start from, by default the command.
 
 function(run variable)
     execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -8,11 +10,14 @@ function(run variable)
 endfunction()
 
 set(ENV{RUSTC} "${RUSTC}")
+if(NOT PACKAGE)
+    set(PACKAGE ndpress-cli)
+endif()
 if(NOT TARGET_TRIPLE)
     run(TARGET_TRIPLE "${RUSTC}" --print host-tuple)
 endif()
 run(metadata "${CARGO}" metadata --quiet --locked --format-version 1 --filter-platform ${TARGET_TRIPLE})
-run(tree "${CARGO}" tree --quiet --locked --package ndpress-cli --target ${TARGET_TRIPLE} --edges normal,no-proc-macro
+run(tree "${CARGO}" tree --quiet --locked --package ${PACKAGE} --target ${TARGET_TRIPLE} --edges normal,no-proc-macro
     --prefix none --no-dedupe --format "{p}: {l}")
 string(REPLACE "\n" ";" crates "${tree}")
 list(FILTER crates EXCLUDE REGEX "^ndpress")
