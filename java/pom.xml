@@ -16,6 +16,7 @@
 
   <modules>
     <module>core</module>
+    <module>nd4j</module>
   </modules>
 
   <properties>
@@ -31,6 +32,22 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- ND4J 0.9.1 is older than most other platforms. -->
+      <id>nd4j-legacy</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <modules>
+        <module>nd4j-legacy</module>
+      </modules>
+    </profile>
+  </profiles>
 
   <build>
     <pluginManagement>

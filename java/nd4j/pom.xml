@@ -13,6 +13,8 @@
 
   <properties>
     <nd4j.version>1.0.0-M2.1</nd4j.version>
+    <!-- -DexcludedGroups= -Dgroups=long runs the tests that need 8 GiB. -->
+    <excludedGroups>long</excludedGroups>
   </properties>
 
   <dependencies>
@@ -37,7 +39,19 @@
   </dependencies>
 
   <build>
+    <testResources>
+      <testResource>
+        <!-- That module proves that ND4J 0.9.1 writes these files. The two releases cannot share a class path. -->
+        <directory>../nd4j-legacy/src/test/resources</directory>
+      </testResource>
+    </testResources>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

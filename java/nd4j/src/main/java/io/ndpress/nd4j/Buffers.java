@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.concurrency.AffinityManager;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** ND4J's plain buffers, element types and layouts, in ndpress's terms. */
@@ -50,6 +51,11 @@ final class Buffers {
             throw new IllegalArgumentException("the elements must be numbers or booleans, but their type is " + type);
         }
         return FROM_ND4J.get(type);
+    }
+
+    /** The type that ND4J's ops take the elements for. Unlike {@code dataType()}, it is never COMPRESSED. */
+    static DataType elementType(INDArray array) {
+        return ArrayOptionsHelper.dataType(array.shapeInfoJava());
     }
 
     static Order order(char letter) {

@@ -4,14 +4,19 @@ import io.ndpress.DType;
 import io.ndpress.NdArray;
 import io.ndpress.Ndpress;
 import io.ndpress.Order;
+import io.ndpress.TensorInfo;
+import io.ndpress.TensorReader;
+import io.ndpress.TensorWriter;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.LongStream;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.concurrency.AffinityManager;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.workspace.WorkspaceUtils;
 
@@ -47,9 +52,13 @@ public final class Nd4jArrays {
         WorkspaceUtils.assertValidArray(array, "the array cannot be read");
         Order order = Buffers.order(array.ordering());
         if (array.isCompressed()) {
+            DataBuffer buffer = array.data();
+            // ND4J's THRESHOLD records the type in the shape info alone.
+            DataType recorded = Payloads.descriptor(buffer).getOriginalDataType();
+            DataType type = recorded != null ? recorded : Buffers.elementType(array);
             return Buffers.isDense(array)
-                    ? Payloads.wrap(array.data(), elementType(array), order, array.shape())
-                    : Buffers.view(Payloads.wrap(array.data(), elementType(array), order, array.data().length()), array);
+                    ? Payloads.wrap(buffer, type, order, array.shape())
+                    : Buffers.view(Payloads.wrap(buffer, type, order, buffer.length()), array);
         }
         if (array.isEmpty()) {
             DType dtype = array.isS() ? DType.UTF8 : Buffers.dtype(array.dataType());
@@ -81,10 +90,35 @@ public final class Nd4jArrays {
         return Buffers.arrayOver(Buffers.copyOf(array), type, shape, Nd4j.getStrides(shape, order), order);
     }
 
-    /** The type that a compressed array's elements have. ND4J's THRESHOLD records it in the shape info alone. */
-    static DataType elementType(INDArray compressed) {
-        DataType recorded = Payloads.descriptor(compressed.data()).getOriginalDataType();
-        return recorded != null ? recorded : ArrayOptionsHelper.dataType(compressed.shapeInfoJava());
+    /**
+     * The one tensor in a file of any format that ndpress tells by its content. Unlike {@code Nd4j.read}, it opens the
+     * compressed arrays of ND4J up to 1.0.0-beta3. An array that was written compressed comes compressed.
+     *
+     * @throws IllegalArgumentException if the file has no tensor or several
+     */
+    public static INDArray read(Path path) throws IOException {
+        try (TensorReader reader = Ndpress.shared().reader().open(path)) {
+            List<TensorInfo> tensors = reader.tensors();
+            if (tensors.size() != 1) {
+                throw new IllegalArgumentException(
+                        path + " has " + tensors.size() + " tensors, not one; pick from them with a TensorReader");
+            }
+            try (NdArray array = reader.read(tensors.get(0).fullName())) {
+                return toINDArray(array);
+            }
+        }
+    }
+
+    /**
+     * Writes a file with one tensor, called {@code array}, and loses nothing. The extension picks the format:
+     * {@code .bin} is that of {@code Nd4j.write}, and the default is an {@code .ndp} archive. The file appears whole or
+     * not at all, and replaces any other.
+     */
+    public static void write(INDArray array, Path path) throws IOException {
+        try (NdArray shared = wrap(array); TensorWriter writer = Ndpress.shared().writer().open(path)) {
+            writer.write("array", shared);
+            writer.finish();
+        }
     }
 
     /** Both libraries lay strings out alike. ND4J's own constructors would keep one byte of each character. */

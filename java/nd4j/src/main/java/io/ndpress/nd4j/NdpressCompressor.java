@@ -141,7 +141,7 @@ public abstract class NdpressCompressor implements NDArrayCompressor {
     private DataBuffer decoded(INDArray array) {
         // Nd4j.read checks no stride, and one that leaves the buffer would crash the JVM later. Wrapping refuses it.
         Nd4jArrays.wrap(array).close();
-        return decompress(array.data(), Nd4jArrays.elementType(array));
+        return decompress(array.data(), Buffers.elementType(array));
     }
 
     private Codec codecWith(List<String> keysAndValues) {
@@ -168,7 +168,7 @@ public abstract class NdpressCompressor implements NDArrayCompressor {
     private static NdArray source(INDArray array) {
         refuseCompressed(array.dataType());
         if (array.isS() || array.data() == null) {
-            throw new IllegalArgumentException("ND4J cannot hold strings or an empty array without a buffer compressed");
+            throw new IllegalArgumentException("ND4J has no compressed form of strings, or of an array with no buffer");
         }
         return Nd4jArrays.wrap(array);
     }

@@ -74,7 +74,7 @@ final class Payloads {
     private static Memory memory(Pointer pointer, long recorded) {
         long held = pointer.capacity() * pointer.sizeof();
         if (recorded > held) {
-            throw new IllegalArgumentException("the payload has " + held + " bytes, but its descriptor says " + recorded);
+            throw new IllegalArgumentException("the payload has " + held + " bytes, but is said to have " + recorded);
         }
         // ND4J's NOOP never records its length.
         return Memory.unsafe(pointer.address(), recorded == 0 ? held : recorded, pointer).readOnly();

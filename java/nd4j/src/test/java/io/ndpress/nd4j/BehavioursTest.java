@@ -120,7 +120,7 @@ class BehavioursTest {
     @CsvSource({"UINT8, 250, 250, 0", "EXACT, 10, 11, 0", "FLOAT16, 5, 10, 0.1"})
     void streamKeepsAnArrayCompressed(String codec, float last, int count, float tolerance) throws IOException {
         INDArray source = line(1, last, count);
-        INDArray back = Wire.STREAM.read(Wire.STREAM.write(compressor.compress(source, codec)));
+        INDArray back = Serde.STREAM.nd4jRead(Serde.STREAM.nd4jWrite(compressor.compress(source, codec)));
         assertTrue(back.isCompressed());
         assertArrayEquals(source.toFloatVector(), compressor.decompress(back).toFloatVector(), tolerance);
     }
