@@ -126,5 +126,6 @@ if "NDPRESS_CORPUS" not in os.environ:
     del OTHERS[GRADIENT]
 
 
+@cache
 def load(name: str) -> Data:
     return (WEIGHTS | OTHERS)[name]()

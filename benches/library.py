@@ -7,16 +7,14 @@ import os
 from collections.abc import Callable
 from ctypes import byref, c_char_p, c_int64, c_size_t, c_void_p
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from datasets import Bytes, Data
 
-BUILD = Path(os.environ["NDPRESS_BUILD"])
 DTYPES = {"F16": 3, "F32": 5, "F64": 6, "I64": 10, "BF16": 17}
 
-library = ctypes.CDLL(str(BUILD / "libndpress.so"))
+library = ctypes.CDLL(os.environ["NDPRESS_LIBRARY"])
 library.ndpress_error_message.restype = c_char_p
 library.ndpress_bytes_data.restype = c_char_p
 
@@ -92,3 +90,21 @@ class Coder:
         encoding = (*self.job, *span(elements), *span(self.room), byref(c_size_t()), None)
         decoding = (*self.job, *span(payload), *span(out), None)
         return partial(library.ndpress_encode, *encoding), partial(library.ndpress_decode, *decoding)
+
+
+def borrow(data: Data) -> Handle:
+    """A read-only array over the memory of `data`, which must outlive it."""
+    row_major, read_only = ord("c"), 0
+    return Handle("array", "array_borrow", *describe(data), row_major, *span(data.raw), read_only, None, None)
+
+
+def transposed(array: Handle) -> Handle:
+    return Handle("array", "array_permute", array, (c_int64 * 2)(1, 0), c_size_t(2))
+
+
+def compress(array: Handle, coder: Coder) -> Handle:
+    return Handle("array", "array_compress", array, coder.handle)
+
+
+def decompress(array: Handle, data: Data) -> Handle:
+    return Handle("array", "array_decompress", array, DTYPES[data.kind])

@@ -1,0 +1,114 @@
+"""Casts, threads, fresh memory, small arrays and views: each beside what limits it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import datasets
+import library
+import numpy as np
+import zstandard
+from datasets import WEIGHTS, Bytes, Data
+from library import Coder
+from lossless import WAYS
+from peers import race
+from rows import Row, worst
+
+CASTS = ["FLOAT16", "BFLOAT16", "FLOAT8_E4M3", "FLOAT8_E5M2", "FLOAT8", "INT8", "UINT8", "INT16"]
+
+
+def floats(*shape: int) -> Data:
+    """Real weights, repeated to fill a shape."""
+    return datasets.of(np.resize(datasets.load("MiniLM f32").values, shape), "F32")
+
+
+def both_ways(coder: Coder, data: Data, out: Bytes) -> dict[str, Callable[[], Any]]:
+    payload = coder.encode(data.raw)
+    return {"compress": partial(coder.encode, data.raw), "decompress": partial(coder.decode, payload, out)}
+
+
+def casts() -> Iterator[Row]:
+    data = floats(1 << 26)
+    out = data.raw.copy()
+    figures: dict[str, dict[str, float]] = {way: {} for way in WAYS}
+    for name in CASTS:
+        seconds = race({"copy": partial(np.copyto, out, data.raw)} | both_ways(Coder(name, data), data, out))
+        for way in WAYS:
+            figures[way][name] = seconds["copy"] / seconds[way]
+    for way in WAYS:
+        copy = f"the copy ran at {out.size / seconds['copy'] / 1e9:.1f} GB/s"
+        yield Row(f"FLOAT16 on 256 MiB, to {way} / a memory copy", 1.5, figures[way].pop("FLOAT16"), copy)
+        yield worst(f"the seven other casts, to {way} / a memory copy", 1.2, figures[way])
+
+
+def threads() -> Iterator[Row]:
+    figures: dict[str, dict[str, float]] = {way: {} for way in WAYS}
+    for name in WEIGHTS:
+        data = datasets.load(name)
+        out = data.raw.copy()
+        calls = {count: both_ways(Coder("EXACT", data, count), data, out) for count in (1, 2)}
+        with ThreadPoolExecutor(2) as pool:
+            copy = partial(pool.map, np.copyto, np.split(out, 2), np.split(data.raw, 2))
+            contestants = {f"{way} {count}": calls[count][way] for count in calls for way in WAYS}
+            seconds = race(contestants | {"copy": lambda: list(copy())})  # noqa: B023
+        for way in WAYS:
+            figures[way][name] = seconds[f"{way} 1"] / seconds[f"{way} 2"]
+            if figures[way][name] < 1.5:
+                share = seconds["copy"] / seconds[f"{way} 2"]
+                print(f"{name}, to {way}: two threads reach {share:.0%} of a two-thread copy", flush=True)
+    for way in WAYS:
+        yield worst(f"EXACT on two threads, to {way} / one thread", 1.5, figures[way])
+
+
+def allocating() -> Iterator[Row]:
+    data = floats(1 << 26)
+    out, array = data.raw.copy(), library.borrow(data)
+    figures: dict[str, dict[str, float]] = {way: {} for way in WAYS}
+    for name in ("EXACT", "FLOAT16", "INT8"):
+        coder = Coder(name, data)
+        fresh = {
+            "new compress": partial(library.compress, array, coder),
+            "new decompress": partial(library.decompress, library.compress(array, coder), data),
+        }
+        seconds = race(both_ways(coder, data, out) | fresh)
+        for way in WAYS:
+            figures[way][name] = seconds[way] / seconds[f"new {way}"]
+    for way, target in zip(WAYS, (0.6, 0.45), strict=True):
+        yield worst(f"a call that allocates, to {way} / into mapped memory", target, figures[way])
+
+
+def small() -> Iterator[Row]:
+    def repeated(work: Callable[[], Any]) -> Callable[[], Any]:
+        return lambda: [work() for _ in range(1000)]
+
+    def thread_count() -> int:
+        return len(list(Path("/proc/self/task").iterdir()))
+
+    data = datasets.of(datasets.load("MiniLM f32").values[1 << 20 :][:1024], "F32")
+    raw, out = data.raw.tobytes(), data.raw.copy()
+    encoder, decoder = zstandard.ZstdCompressor(level=1), zstandard.ZstdDecompressor()
+    zstd = partial(encoder.compress, raw), partial(decoder.decompress, encoder.compress(raw))
+    for name in ("FLOAT16", "EXACT"):
+        before = thread_count()
+        coder = Coder(name, data, threads=2)
+        for way, ours, theirs in zip(WAYS, coder.bare_calls(data.raw, out), zstd, strict=True):
+            seconds = race({"ours": repeated(ours), "zstd": repeated(theirs)}, rounds=25)
+            detail = f"{seconds['ours'] * 1000:.1f} µs a call, from Python"
+            yield Row(f"{name} on 4 KiB, to {way} / zstd 1", 1, seconds["zstd"] / seconds["ours"], detail)
+        if thread_count() > before:
+            raise RuntimeError(f"{name} started the pool for 4 KiB")
+
+
+def view() -> Iterator[Row]:
+    data = floats(4096, 4096)
+    transposed = library.transposed(library.borrow(data))
+    contestants: dict[str, Callable[[], Any]] = {
+        name: partial(library.compress, transposed, Coder(name, data)) for name in ("EXACT", "FLOAT16")
+    }
+    seconds = race(contestants | {"NumPy": partial(np.ascontiguousarray, data.values.T)}, rounds=5)
+    figures = {name: seconds["NumPy"] / seconds[name] for name in contestants}
+    yield worst("compressing a transposed 4096 x 4096 view / `ascontiguousarray`", 1, figures)
