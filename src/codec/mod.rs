@@ -25,9 +25,23 @@ use crate::error::Result;
 
 /// The built-in codecs, in the order in which they are listed.
 pub(crate) fn built_in() -> Vec<Arc<dyn Codec>> {
-    let noop: Vec<Arc<dyn Codec>> = vec![Arc::new(noop::Noop)];
-    [exact::codecs(), noop, gzip::codecs(), cast::codecs(), quant::codecs(), bounded::codecs(), threshold::codecs()]
-        .concat()
+    vec![
+        Arc::new(exact::Exact::new()),
+        Arc::new(noop::Noop),
+        Arc::new(gzip::Gzip),
+        Arc::new(cast::FLOAT16),
+        Arc::new(cast::BFLOAT16),
+        Arc::new(cast::FLOAT8_E4M3),
+        Arc::new(cast::FLOAT8_E5M2),
+        Arc::new(cast::FLOAT8),
+        Arc::new(cast::INT8),
+        Arc::new(cast::UINT8),
+        Arc::new(cast::INT16),
+        Arc::new(quant::Q8_0),
+        Arc::new(quant::Q4_0),
+        Arc::new(bounded::Bounded::new()),
+        Arc::new(threshold::Threshold),
+    ]
 }
 
 /// Turns dense, row-major, little-endian elements into a payload and back.

@@ -105,7 +105,8 @@ fn salvage_names_what_a_cut_has_taken_and_restores_a_sound_archive() {
 #[test]
 fn damage_names_its_tensor_and_spares_the_others() {
     for archive in [model("ndp"), compress(&open(&model("safetensors")).unwrap()).unwrap()] {
-        let [record, segment] = [4, 5].map(|kind| records(&archive).into_iter().rfind(|record| record.1 == kind).unwrap());
+        let [record, segment] =
+            [4, 5].map(|kind| records(&archive).into_iter().rfind(|record| record.1 == kind).unwrap());
         for at in record.0 - 16..segment.0 + segment.2 {
             let mut damaged = archive.clone();
             damaged[at] ^= 1;

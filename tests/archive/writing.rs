@@ -50,6 +50,26 @@ fn every_type_shape_and_order_comes_back_in_every_format_that_holds_it() {
 }
 
 #[test]
+fn every_format_takes_views_empty_arrays_and_special_values() {
+    let specials = [f32::from_bits(0xFFA0_0001), f32::INFINITY, f32::NEG_INFINITY, -0.0, 1e-45, 0.0];
+    let cube = wave(&[6, 5, 4]);
+    let views = [cube.duplicate(Order::F), cube.slice(1, 4, 3, -2), cube.broadcast(&[2, 6, 5, 4])].map(Result::unwrap);
+    let others = [wave(&[]), wave(&[0]), wave(&[3, 0, 2]), Array::from_slice(&specials, &[2, 3]).unwrap()];
+    for format in ndpress::format::formats().into_iter().filter(|format| format.writable).map(|format| format.name) {
+        for array in views.iter().chain(&others) {
+            let file = written(format, |writer| match format {
+                "dl4j" => writer.set_metadata("configuration.json", "{}").and(writer.write("coefficients", array)),
+                "dataset" => writer.write("features", array),
+                _ => writer.write("array", array),
+            });
+            let options = ndpress::ReadOptions::default().with("format", format).unwrap();
+            let reader = Reader::with_options(crate::memory(&file), &options).unwrap();
+            assert_same(&reader.read(0).unwrap_or_else(|error| panic!("{format}, {array:?}: {error}")), array);
+        }
+    }
+}
+
+#[test]
 fn pieces_of_any_size_and_any_thread_count_give_the_same_file() {
     let array = wave(&[37, 160, 130]);
     let bytes = array.with_bytes(Order::C, <[u8]>::to_vec).unwrap();

@@ -34,9 +34,7 @@ fn no_changed_byte_and_no_cut_makes_a_panic() {
 fn an_inconsistent_graph_is_refused_with_its_place() {
     let Some(flatc) = Flatc::find() else { return };
     let variable = |name: &str, id: i32| json!({"id": {"first": id}, "name": name, "dtype": "FLOAT"});
-    let holding = |shape: Json, buffer: &[u8], dtype: &str| {
-        json!({"variables": [{"name": "w", "dtype": dtype, "ndarray": {"shape": shape, "buffer": buffer, "dtype": dtype}}]})
-    };
+    let holding = |shape: Json, buffer: &[u8], dtype: &str| json!({"variables": [{"name": "w", "dtype": dtype, "ndarray": {"shape": shape, "buffer": buffer, "dtype": dtype}}]});
     let corrupt = [
         (holding(json!([1, 2, 5, 0, 1, 99]), &[0; 2], "INT8"), "variable \"w\": the strides [5]"),
         (holding(json!([1, 3, 1, 0, 1, 99]), &[0; 2], "INT8"), "needs 3 elements"),
@@ -56,7 +54,8 @@ fn an_inconsistent_graph_is_refused_with_its_place() {
         (json!({"nodes": [{"name": "n", "opType": "SHAPE"}]}), "node \"n\": no supported op type has the code 18"),
     ];
     let corrupt = corrupt.into_iter().map(|case| (case, ErrorKind::Corrupt));
-    for ((mut graph, words), kind) in corrupt.chain(unsupported.into_iter().map(|case| (case, ErrorKind::Unsupported))) {
+    for ((mut graph, words), kind) in corrupt.chain(unsupported.into_iter().map(|case| (case, ErrorKind::Unsupported)))
+    {
         graph["placeholders"] = json!([]);
         graph["nodes"] = graph.get("nodes").cloned().unwrap_or(json!([]));
         let file = flatc.encode("", &graph);

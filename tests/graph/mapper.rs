@@ -132,7 +132,8 @@ fn a_clone_keeps_every_field_and_shares_nothing() {
     assert_ne!(&clone, original);
     assert_eq!(graph.clone_node(&graph.nodes[0], None).unwrap().frame_id(), Some(1));
 
-    let numbering = |pairs: &[(&str, i32)]| pairs.iter().map(|&(name, id)| (name.to_owned(), id)).collect::<HashMap<_, _>>();
+    let numbering =
+        |pairs: &[(&str, i32)]| pairs.iter().map(|&(name, id)| (name.to_owned(), id)).collect::<HashMap<_, _>>();
     assert_fails(graph.clone_node(original, Some(&numbering(&[("x", 3)]))), ErrorKind::NotFound, "\"limit\"");
     let clash = numbering(&[("x", 3), ("limit", 3)]);
     assert_fails(graph.clone_node(original, Some(&clash)), ErrorKind::InvalidArgument, "(3, 0)");
@@ -141,13 +142,23 @@ fn a_clone_keeps_every_field_and_shares_nothing() {
 #[test]
 fn arrays_are_written_as_nd4j_reads_them() {
     let Some(flatc) = Flatc::find() else { return };
-    let column_major = |dtype, bytes: &[u8]| Array::from_memory(dtype, &[2, 2], Order::F, Memory::copy_of(bytes).unwrap());
+    let column_major =
+        |dtype, bytes: &[u8]| Array::from_memory(dtype, &[2, 2], Order::F, Memory::copy_of(bytes).unwrap());
     let cases = [
-        (column_major(DType::Int16, &[1, 0, 2, 0, 3, 0, 4, 0]), json!([[2, 2, 2, 1, 2, 65536, 1, 102], [0, 1, 0, 2, 0, 3, 0, 4], "BE"])),
-        (column_major(DType::BFloat16, &[1, 0, 2, 0, 3, 0, 4, 0]), json!([[2, 2, 2, 2, 1, 2048, 1, 99], [1, 0, 3, 0, 2, 0, 4, 0], "LE"])),
+        (
+            column_major(DType::Int16, &[1, 0, 2, 0, 3, 0, 4, 0]),
+            json!([[2, 2, 2, 1, 2, 65536, 1, 102], [0, 1, 0, 2, 0, 3, 0, 4], "BE"]),
+        ),
+        (
+            column_major(DType::BFloat16, &[1, 0, 2, 0, 3, 0, 4, 0]),
+            json!([[2, 2, 2, 2, 1, 2048, 1, 99], [1, 0, 3, 0, 2, 0, 4, 0], "LE"]),
+        ),
         (column_major(DType::Bool, &[0, 1, 2, 0]), json!([[2, 2, 2, 1, 2, 524288, 1, 102], [0, 1, 1, 0], "BE"])),
         (Array::zeros(DType::Float32, &[0, 3], Order::C), json!([[2, 0, 3, 3, 1, 8200, 1, 99], null, "BE"])),
-        (Array::from_strings(&["é"], &[]), json!([[0, 1048576, 1, 99], [0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, -61, -87], "BE"])),
+        (
+            Array::from_strings(&["é"], &[]),
+            json!([[0, 1048576, 1, 99], [0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, -61, -87], "BE"]),
+        ),
     ];
     for (array, expected) in cases {
         let mut graph = Graph::new();

@@ -19,9 +19,13 @@ fn a_complete_graph_equals_its_loaded_self() {
 fn a_forward_reference_gets_the_id_of_its_node_whatever_its_name() {
     let Some(flatc) = Flatc::find() else { return };
     let decoded = flatc.decode(&doubling().to_bytes().unwrap());
-    let (enter, merge, switch, next) = (&decoded["nodes"][1], &decoded["nodes"][2], &decoded["nodes"][4], &decoded["nodes"][6]);
+    let (enter, merge, switch, next) =
+        (&decoded["nodes"][1], &decoded["nodes"][2], &decoded["nodes"][4], &decoded["nodes"][6]);
     assert_eq!(merge["inputPaired"], json!([{"first": 4, "second": 0}, {"first": 10, "second": 0}]));
-    assert_eq!(json!([next["id"], enter["extraInteger"], switch["id"], switch["output"]]), json!([10, [12], 8, [7, 8]]));
+    assert_eq!(
+        json!([next["id"], enter["extraInteger"], switch["id"], switch["output"]]),
+        json!([10, [12], 8, [7, 8]])
+    );
     assert_eq!(decoded["variables"][8]["id"], json!({"first": 8, "second": 1}));
     assert_eq!(decoded["placeholders"], json!(["x"]));
 }
@@ -38,7 +42,10 @@ fn additions_to_a_loaded_graph_leave_its_ids_alone() {
     graph.complete().unwrap();
     assert_eq!(graph.variables[..original.variables.len()], original.variables[..]);
     let (z, again) = (graph.nodes.find("z").unwrap(), graph.nodes.find("again").unwrap());
-    assert_eq!((z.id, z.frame_id(), again.id, graph.id_of("again")), (13, Some(12), 14, Some(Id { number: 14, index: 0 })));
+    assert_eq!(
+        (z.id, z.frame_id(), again.id, graph.id_of("again")),
+        (13, Some(12), 14, Some(Id { number: 14, index: 0 }))
+    );
 }
 
 #[test]
@@ -57,7 +64,10 @@ fn what_nd4j_would_not_write_is_kept_too() {
         "placeholders": ["b"],
     }));
     let graph = load(&file).unwrap();
-    assert_eq!((&graph.nodes[0].inputs[..], &graph.nodes[1].inputs[..]), (&["a".into(), "b".into()][..], &["b".into()][..]));
+    assert_eq!(
+        (&graph.nodes[0].inputs[..], &graph.nodes[1].inputs[..]),
+        (&["a".into(), "b".into()][..], &["b".into()][..])
+    );
     assert_eq!(content(flatc.decode(&graph.to_bytes().unwrap())), content(flatc.decode(&file)));
 }
 

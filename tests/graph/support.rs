@@ -7,7 +7,9 @@ use std::{env, fs};
 
 use ndpress::format::{self, Choice};
 use ndpress::graph::{FlatArray, Graph, Node, UpdaterState, Variable};
-use ndpress::{Array, Context, DType, ErrorKind, Input, Memory, Output, ReadOptions, Reader, Result, WriteOptions, Writer};
+use ndpress::{
+    Array, Context, DType, ErrorKind, Input, Memory, Output, ReadOptions, Reader, Result, WriteOptions, Writer,
+};
 use serde_json::Value as Json;
 
 pub fn load(file: &[u8]) -> Result<Graph> {
@@ -113,7 +115,8 @@ pub fn doubling() -> Graph {
     let mut graph = Graph::new();
     let mut switch = node("switch", "switch", &["merge", "less"]).with_outputs(["done", "going"]);
     switch.output_types.push(DType::Float32);
-    let mut twice = node("twice", "add", &["going", "going"]).with_property("arrays", vec![FlatArray::from(floats(&[1.]))]);
+    let mut twice =
+        node("twice", "add", &["going", "going"]).with_property("arrays", vec![FlatArray::from(floats(&[1.]))]);
     (twice.float_args, twice.type_args, twice.control_deps) = (vec![0.5], vec![DType::Utf8], vec!["less".into()]);
     graph.variables.add(Variable::placeholder("x", DType::Float32, Some(&[-1]))).unwrap();
     graph.variables.add(Variable::trainable("limit", floats(&[100.]))).unwrap();

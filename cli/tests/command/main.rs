@@ -2,6 +2,7 @@
 
 mod corpus;
 mod files;
+mod graph;
 mod interruptions;
 mod manual;
 mod reports;

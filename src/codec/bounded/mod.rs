@@ -6,8 +6,6 @@
 mod floats;
 mod step;
 
-use std::sync::Arc;
-
 use super::exact::bytes::{Reader, Writer, reserved};
 use super::exact::chunks::{self, Chunks, Format};
 use super::exact::plan::Layout;
@@ -28,11 +26,13 @@ const LOSSLESS: u8 = 0;
 const QUANTIZED: u8 = 1;
 const QUANTIZED_WITH_OUTLIERS: u8 = 2;
 
-pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    vec![Arc::new(Bounded(Chunks::new(Format::Bounded)))]
-}
+pub(super) struct Bounded(Chunks);
 
-struct Bounded(Chunks);
+impl Bounded {
+    pub(super) fn new() -> Self {
+        Self(Chunks::new(Format::Bounded))
+    }
+}
 
 impl Codec for Bounded {
     fn name(&self) -> &str {

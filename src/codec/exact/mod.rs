@@ -14,8 +14,6 @@ pub(super) mod scratch;
 mod tree;
 pub(super) mod words;
 
-use std::sync::Arc;
-
 use super::{Codec, Job};
 use crate::array::CodecKind;
 use crate::error::Result;
@@ -23,11 +21,13 @@ use crate::kernel::stream;
 use chunks::{Chunks, Format};
 use plan::Layout;
 
-pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    vec![Arc::new(Exact(Chunks::new(Format::Exact)))]
-}
+pub(super) struct Exact(Chunks);
 
-struct Exact(Chunks);
+impl Exact {
+    pub(super) fn new() -> Self {
+        Self(Chunks::new(Format::Exact))
+    }
+}
 
 impl Codec for Exact {
     fn name(&self) -> &str {

@@ -9,8 +9,6 @@ mod huffman;
 mod runs;
 mod sample;
 
-use std::sync::Arc;
-
 pub(crate) use decode::record_header;
 
 use super::record::Era;
@@ -21,11 +19,7 @@ use crate::error::{Result, error};
 const LEVEL: &str = "level";
 const DEFAULT_LEVEL: &str = "6";
 
-pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    vec![Arc::new(Gzip)]
-}
-
-struct Gzip;
+pub(super) struct Gzip;
 
 impl Codec for Gzip {
     fn name(&self) -> &str {

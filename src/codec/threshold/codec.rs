@@ -10,7 +10,7 @@ use crate::kernel::threshold::Word;
 const THRESHOLD: &str = "threshold";
 const DEFAULT_THRESHOLD: &str = "0.001";
 
-pub(super) struct Threshold;
+pub(in crate::codec) struct Threshold;
 
 impl Codec for Threshold {
     fn name(&self) -> &str {

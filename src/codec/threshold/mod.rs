@@ -4,13 +4,6 @@ mod codec;
 mod encode;
 mod message;
 
-use std::sync::Arc;
-
+pub(super) use codec::Threshold;
 pub(crate) use encode::Request;
 pub(crate) use message::{Format, Message, message_len};
-
-use super::Codec;
-
-pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    vec![Arc::new(codec::Threshold)]
-}

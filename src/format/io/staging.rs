@@ -78,7 +78,8 @@ impl Staged {
     /// Gives the output its name. With `sync`, that name is on disk when this returns.
     pub(crate) fn publish(self, sync: bool) -> Result<()> {
         if sync && self.path.is_dir() {
-            let mut folders = walkdir::WalkDir::new(&self.path).into_iter().filter_entry(|entry| entry.file_type().is_dir());
+            let mut folders =
+                walkdir::WalkDir::new(&self.path).into_iter().filter_entry(|entry| entry.file_type().is_dir());
             folders.try_for_each(|folder| sync_folder(folder.map_err(io::Error::from)?.path()))?;
         }
         let publish = || {

@@ -89,7 +89,9 @@ pub(super) fn replay(
 pub(super) fn next_event(reader: &Reader, walker: &mut Walker) -> Result<Option<Event>> {
     let offset = walker.position();
     walker.next().map_err(|error| match &reader.backing {
-        Backing::Archive { catalog, .. } => catalog.described_at(offset).iter().fold(error, |error, tensor| tensor.blame(error)),
+        Backing::Archive { catalog, .. } => {
+            catalog.described_at(offset).iter().fold(error, |error, tensor| tensor.blame(error))
+        }
         _ => error,
     })
 }

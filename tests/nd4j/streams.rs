@@ -1,10 +1,8 @@
 //! ND4J's stream formats, on files that are put together by hand from their description.
 
-mod nd4j;
-
 use std::io::{Read, Write};
 
-use nd4j::{converted, entries, open, open_in, packed_and_restored, writer};
+use crate::{converted, entries, open, open_in, packed_and_restored, writer};
 use ndpress::format::nd4j::binary_serde_shape_info;
 use ndpress::{Array, Codec, CodecKind, Context, DType, ErrorKind, Job, Memory, Order, Reader, Result, gradient};
 use proptest::prelude::*;

@@ -1,4 +1,8 @@
-//! Reading and writing files in memory, for the tests of ND4J's formats.
+//! ND4J's formats, read and written in memory.
+
+mod corpus;
+mod descriptor;
+mod streams;
 
 use ndpress::format::{self, Choice};
 use ndpress::{Context, Input, Memory, Output, ReadOptions, Reader, Result, WriteOptions, Writer};

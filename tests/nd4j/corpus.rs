@@ -1,11 +1,9 @@
 //! Real files that ND4J and DL4J wrote, from the folder that `NDPRESS_CORPUS` names.
 
-mod nd4j;
-
 use std::io::Write;
 use std::path::PathBuf;
 
-use nd4j::{converted, entries, open, packed_and_restored, writer};
+use crate::{converted, entries, open, packed_and_restored, writer};
 use ndpress::{Array, Context, DType, Order, Reader, gradient};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};

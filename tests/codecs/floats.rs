@@ -3,7 +3,10 @@
 
 use std::sync::LazyLock;
 
-use ndpress::{Coder, Context, DType};
+use ndpress::{Coder, DType};
+
+use crate::data::Random;
+use crate::{at_each_level, coder, decode, encode};
 
 pub const FLOATS: [DType; 4] = [DType::Float16, DType::BFloat16, DType::Float32, DType::Float64];
 
@@ -94,18 +97,9 @@ pub fn elements(dtype: DType, values: &[f64]) -> Vec<u8> {
     bytes(values.iter().map(bits), width(dtype))
 }
 
-/// SplitMix64.
-pub fn random(mut state: u64) -> impl Iterator<Item = u64> {
-    std::iter::repeat_with(move || {
-        state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
-    })
-}
-
-pub fn coder(name: &str, cpu: &str, threads: usize) -> Coder {
-    Context::new().with("cpu", cpu).unwrap().with("threads", &threads.to_string()).unwrap().codec(name).unwrap()
+pub fn random(seed: u64) -> impl Iterator<Item = u64> {
+    let mut random = Random(seed);
+    std::iter::repeat_with(move || random.bits())
 }
 
 /// One codec at each level of this CPU. Its calls check that all give the same bytes.
@@ -113,20 +107,15 @@ pub struct AtEveryLevel(pub Vec<Coder>);
 
 impl AtEveryLevel {
     pub fn new(name: &str) -> Self {
-        let present = |cpu: &&str| Context::new().with("cpu", cpu).unwrap().get("cpu").unwrap() == *cpu;
-        Self(["scalar", "avx2", "avx512", "neon"].into_iter().filter(present).map(|cpu| coder(name, cpu, 1)).collect())
+        Self(at_each_level(name))
     }
 
     pub fn encode(&self, dtype: DType, src: &[u8]) -> Vec<u8> {
-        self.agreed(dtype, |coder| coder.encode_new(dtype, &[src.len() / width(dtype)], src).unwrap().to_vec())
+        self.agreed(dtype, |coder| encode(coder, dtype, &[src.len() / width(dtype)], src))
     }
 
     pub fn decode(&self, dtype: DType, count: usize, payload: &[u8]) -> Vec<u8> {
-        self.agreed(dtype, |coder| {
-            let mut dst = vec![0xAB; count * width(dtype)];
-            coder.decode(dtype, &[count], payload, &mut dst).unwrap();
-            dst
-        })
+        self.agreed(dtype, |coder| decode(coder, dtype, count, payload).unwrap())
     }
 
     fn agreed(&self, dtype: DType, call: impl Fn(&Coder) -> Vec<u8>) -> Vec<u8> {

@@ -1,8 +1,6 @@
 //! The eight casts, against a search for the nearest value in each format's definition.
 
-mod floats;
-
-use floats::{AtEveryLevel, BRAIN, FLOATS, Grid, HALF, bytes, elements, random, values, width, words};
+use crate::floats::{AtEveryLevel, BRAIN, FLOATS, Grid, HALF, bytes, elements, random, values, width, words};
 use ndpress::DType;
 
 const CASTS: [(&str, usize); 8] = [

@@ -1,7 +1,5 @@
 //! Q8_0 and Q4_0: the payload is bare GGUF blocks, the last one padded with zeros.
 
-use std::sync::Arc;
-
 use super::cast::float_format;
 use super::{Codec, Job, OptionInfo};
 use crate::array::CodecKind;
@@ -13,11 +11,10 @@ use crate::kernel::stream;
 const ENCODE_JOB: usize = 1 << 12;
 const DECODE_JOB: usize = 1 << 15;
 
-pub(super) fn codecs() -> Vec<Arc<dyn Codec>> {
-    vec![Arc::new(Quant(Codes::Bytes)), Arc::new(Quant(Codes::Nibbles))]
-}
+pub(super) const Q8_0: Quant = Quant(Codes::Bytes);
+pub(super) const Q4_0: Quant = Quant(Codes::Nibbles);
 
-struct Quant(Codes);
+pub(super) struct Quant(Codes);
 
 impl Codec for Quant {
     fn name(&self) -> &str {

@@ -36,9 +36,12 @@ fn difference(found: &Value, expected: &Value) -> Option<String> {
 
 #[test]
 fn real_graphs_give_the_expected_json() {
-    let Some(folder) = env::var_os("NDPRESS_CORPUS").map(PathBuf::from) else { return skip("NDPRESS_CORPUS is not set") };
+    let Some(folder) = env::var_os("NDPRESS_CORPUS").map(PathBuf::from) else {
+        return skip("NDPRESS_CORPUS is not set");
+    };
     let expected: Value = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
-    let graphs: Vec<_> = expected["files"].as_object().unwrap().iter().filter(|(_, entry)| entry["kind"] == "samediff").collect();
+    let graphs: Vec<_> =
+        expected["files"].as_object().unwrap().iter().filter(|(_, entry)| entry["kind"] == "samediff").collect();
     assert!(!graphs.is_empty());
     for (name, entry) in graphs {
         let found = serde_json::from_str(&graph(&folder.join(name), &["--json"])).unwrap();
@@ -53,9 +56,16 @@ fn saved_loop(folder: &Path) -> PathBuf {
     let mut graph = Graph::new();
     graph.variables.add(Variable::placeholder(HOSTILE, DType::Float32, Some(&[-1, 2]))).unwrap();
     let name = |op: &str| format!("{HOSTILE}{op}");
-    let steps = [("enter", &[""][..]), ("merge", &["enter", "next_iteration"]), ("next_iteration", &["merge"]), ("exit", &["merge"]), ("tanh", &["exit"])];
+    let steps = [
+        ("enter", &[""][..]),
+        ("merge", &["enter", "next_iteration"]),
+        ("next_iteration", &["merge"]),
+        ("exit", &["merge"]),
+        ("tanh", &["exit"]),
+    ];
     for (op, inputs) in steps {
-        let mut node = Node::new(name(op), op).with_inputs(inputs.iter().map(|input| name(input))).with_outputs([name(op)]);
+        let mut node =
+            Node::new(name(op), op).with_inputs(inputs.iter().map(|input| name(input))).with_outputs([name(op)]);
         (node.output_types, node.float_args) = (vec![DType::Float32], vec![f64::NAN, f64::NEG_INFINITY]);
         graph.nodes.add(node.with_property("frameName", HOSTILE)).unwrap();
     }
@@ -69,7 +79,9 @@ fn names_do_no_harm_in_any_form() {
     let file = saved_loop(folder.path());
     let [summary, json, dot] = [&[][..], &["--json"], &["--dot"]].map(|flags| graph(&file, flags));
     for text in [&summary, &json, &dot] {
-        assert!(!text.contains(|character: char| character != '\n' && (character.is_control() || character == '\u{202e}')));
+        assert!(
+            !text.contains(|character: char| character != '\n' && (character.is_control() || character == '\u{202e}'))
+        );
     }
     assert!(summary.contains("6 variables, 5 nodes") && summary.contains("PLACEHOLDER  float32  [?, 2]"), "{summary}");
     let json: Value = serde_json::from_str(&json).unwrap();
@@ -82,7 +94,9 @@ fn graphviz_sees_the_loop() {
     let folder = tempfile::tempdir().unwrap();
     let drawing = folder.path().join("loop.dot");
     fs::write(&drawing, graph(&saved_loop(folder.path()), &["--dot"])).unwrap();
-    let Ok(output) = Command::new("dot").arg("-Tjson0").arg(drawing).output() else { return skip("dot is not on the PATH") };
+    let Ok(output) = Command::new("dot").arg("-Tjson0").arg(drawing).output() else {
+        return skip("dot is not on the PATH");
+    };
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     let layout: Value = serde_json::from_slice(&output.stdout).unwrap();
     let count = |list: &Value| list.as_array().unwrap().len();

@@ -1,8 +1,7 @@
 //! Q8_0 and Q4_0, against GGUF's block layout and its plain quantizers, which are restated here.
 
-mod floats;
-
-use floats::{AtEveryLevel, FLOATS, HALF, bytes, coder, elements, random, values, width};
+use crate::coder;
+use crate::floats::{AtEveryLevel, FLOATS, HALF, bytes, elements, random, values, width};
 use ndpress::{DType, ErrorKind};
 
 /// The name and the bytes in a block.
