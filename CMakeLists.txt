@@ -10,6 +10,7 @@ option(NDPRESS_BUILD_TESTS "Build c_tests/ and examples/" ${PROJECT_IS_TOP_LEVEL
 option(NDPRESS_INSTALL "Add the install rules and the packages" ${PROJECT_IS_TOP_LEVEL})
 set(NDPRESS_CARGO_PROFILE release CACHE STRING "cargo's profile, whatever CMAKE_BUILD_TYPE is: release or dev")
 set(NDPRESS_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
+set(NDPRESS_CARGO_ARGUMENTS "" CACHE STRING "A list of more arguments for `cargo build`, such as --offline")
 set(NDPRESS_CARGO_TARGET "" CACHE STRING "cargo's target triple; empty for this machine")
 
 include(GNUInstallDirs)

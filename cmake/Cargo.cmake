@@ -8,7 +8,7 @@ if(NOT NDPRESS_CARGO)
 endif()
 
 set(cargo_arguments build --locked --profile ${NDPRESS_CARGO_PROFILE} --target-dir "${NDPRESS_CARGO_TARGET_DIR}"
-                    --package ndpress --features ndpress/capi)
+                    --package ndpress --features ndpress/capi ${NDPRESS_CARGO_ARGUMENTS})
 # cargo runs the rustc on the PATH, which must be its own.
 get_filename_component(cargo_folder "${NDPRESS_CARGO}" DIRECTORY)
 find_program(NDPRESS_RUSTC rustc HINTS "${cargo_folder}" NO_CMAKE_FIND_ROOT_PATH REQUIRED)

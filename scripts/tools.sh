@@ -1,10 +1,18 @@
 # shellcheck shell=bash
-# Finds the tools of scripts/test and scripts/generate, and installs those that are missing. All but Debian's
-# packages go to a cache folder, which NDPRESS_TOOLS may name.
+# What the scripts share: builds, and finding their tools. A missing tool is installed: all but Debian's packages into
+# a cache folder, which NDPRESS_TOOLS may name.
+#
+# shellcheck disable=SC2034 # The scripts use these variables.
 
 readonly CBINDGEN_VERSION=0.29.4
 readonly FLATC_VERSION=25.12.19
+readonly EVERYTHING=(--locked --workspace --features ndpress/capi)
+# With an example among them, dependencies get the features that tests ask for, so that one build serves both.
+readonly PRODUCTS=(--lib --bins --examples)
 
+target=${CARGO_TARGET_DIR:-$PWD/target}
+release=$target/release
+cores=$(getconf _NPROCESSORS_ONLN)
 tools=${NDPRESS_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ndpress/tools}
 PATH=$tools/bin:$tools/flatc/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 
@@ -72,17 +80,38 @@ need_rust() {
     fi
 }
 
-# A virtual environment with the linters and the programs that ndpress is compared with. Puts it first on the PATH.
-need_python() {
-    local venv=$tools/python wanted
-    wanted=$(cat scripts/requirements.txt tests/peers/requirements.txt)
+# need_venv NAME REQUIREMENTS_FILE...: puts a virtual environment with those packages first on the PATH.
+need_venv() {
+    local venv=$tools/$1 wanted
+    shift
+    wanted=$(cat "$@")
     if [[ ! -f $venv/packages || $(<"$venv/packages") != "$wanted" ]]; then
         python3 -c 'import ensurepip' 2>/dev/null || need_apt /usr/share/doc/python3-venv=python3-venv || return
-        say "installing the Python tools into $venv"
+        say "installing the packages of $* into $venv"
         python3 -m venv "$venv" || exit
-        "$venv/bin/pip" install --quiet --disable-pip-version-check \
-            -r scripts/requirements.txt -r tests/peers/requirements.txt || exit
+        "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@/#/--requirement=}" || exit
         echo "$wanted" >"$venv/packages"
     fi
     PATH=$venv/bin:$PATH
 }
+
+# The linters, and the programs that the tests compare ndpress with.
+need_python() { need_venv python scripts/requirements.txt tests/peers/requirements.txt; }
+
+# build FOLDER CMAKE_OPTION...
+build() {
+    cmake -S . -G "Unix Makefiles" -B "$@" --log-level=WARNING
+    cmake --build "$1" --parallel "$cores" -- --no-print-directory | { grep -v '^\[' || true; }
+}
+
+build_release() { cargo build --release "${EVERYTHING[@]}" "${PRODUCTS[@]}"; }
+
+# The libraries, the harness and the examples, in build/native.
+build_native() {
+    local IFS=';'
+    build build/native -DNDPRESS_CARGO_TARGET_DIR="$target" -DNDPRESS_CARGO_ARGUMENTS="--workspace;${PRODUCTS[*]}"
+}
+
+run_ctest() { ctest --test-dir "$@" --parallel "$cores" --output-on-failure --no-tests=error | grep -v -e Start -e Passed; }
+
+need_aarch64() { need_apt aarch64-linux-gnu-g++=g++-aarch64-linux-gnu qemu-aarch64=qemu-user && need_oldest_rust; }

@@ -1,6 +1,5 @@
 //! Which tensor gets which codec.
 
-use globset::{Glob, GlobMatcher};
 use ndpress::format::Choice;
 use ndpress::{Coder, Context, DType, TensorInfo};
 
@@ -23,16 +22,16 @@ pub struct Rules {
 pub struct Pattern {
     text: String,
     /// `None` for text that is no glob, and can only be a name.
-    glob: Option<GlobMatcher>,
+    glob: Option<glob::Pattern>,
 }
 
 impl Pattern {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), glob: Glob::new(text).ok().map(|glob| glob.compile_matcher()) }
+        Self { text: text.to_owned(), glob: glob::Pattern::new(text).ok() }
     }
 
     pub fn matches(&self, tensor: &TensorInfo) -> bool {
-        let matches = |name: &str| name == self.text || self.glob.as_ref().is_some_and(|glob| glob.is_match(name));
+        let matches = |name: &str| name == self.text || self.glob.as_ref().is_some_and(|glob| glob.matches(name));
         matches(&tensor.name) || matches(&tensor.full_name())
     }
 

@@ -1,6 +1,8 @@
 //! The eight casts, against a search for the nearest value in each format's definition.
 
-use crate::floats::{AtEveryLevel, BRAIN, FLOATS, Grid, HALF, bytes, elements, random, values, width, words};
+use crate::floats::{
+    AtEveryLevel, BRAIN, FLOATS, Grid, HALF, bytes, check_large, check_refusals, elements, random, values, width, words,
+};
 use ndpress::DType;
 
 const CASTS: [(&str, usize); 8] = [
@@ -163,11 +165,11 @@ fn large_arrays_give_the_same_bytes_on_any_threads_at_any_alignment() {
     let others = [("FLOAT8_E4M3", DType::Float64, 2000), ("INT8", DType::BFloat16, 5700)];
     let cases = CASTS.map(|(name, _)| (name, DType::Float32, 3400)).into_iter().chain(others);
     for (name, dtype, repeats) in cases {
-        floats::check_large(name, dtype, &mixed(dtype, 1001), repeats);
+        check_large(name, dtype, &mixed(dtype, 1001), repeats);
     }
 }
 
 #[test]
 fn other_types_and_payloads_of_the_wrong_length_are_refused() {
-    CASTS.iter().for_each(|(name, _)| floats::check_refusals(name));
+    CASTS.iter().for_each(|(name, _)| check_refusals(name));
 }

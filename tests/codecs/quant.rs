@@ -1,7 +1,7 @@
 //! Q8_0 and Q4_0, against GGUF's block layout and its plain quantizers, which are restated here.
 
 use crate::coder;
-use crate::floats::{AtEveryLevel, FLOATS, HALF, bytes, elements, random, values, width};
+use crate::floats::{AtEveryLevel, FLOATS, HALF, bytes, check_large, check_refusals, elements, random, values, width};
 use ndpress::{DType, ErrorKind};
 
 /// The name and the bytes in a block.
@@ -144,7 +144,7 @@ fn the_first_nan_or_infinity_is_refused_with_its_position() {
 #[test]
 fn bad_payloads_types_and_options_are_refused() {
     for (name, block_len) in CODECS {
-        floats::check_refusals(name);
+        check_refusals(name);
         let (mut coder, mut payload) = (coder(name, "auto", 1), vec![0; 20 * block_len]);
         payload[17 * block_len + 1] = 0xFC;
         let error = coder.decode(DType::Float32, &[640], &payload, &mut [0; 2560]).unwrap_err();
@@ -157,6 +157,6 @@ fn bad_payloads_types_and_options_are_refused() {
 fn large_arrays_give_the_same_bytes_on_any_threads_at_any_alignment() {
     // From 16 MiB of input and output, the output is streamed past the cache.
     for (name, dtype, repeats) in [("Q8_0", DType::Float64, 2200), ("Q4_0", DType::Float32, 4400)] {
-        floats::check_large(name, dtype, &elements(dtype, &weights(31 * 32, 0.1)), repeats);
+        check_large(name, dtype, &elements(dtype, &weights(31 * 32, 0.1)), repeats);
     }
 }
