@@ -17,11 +17,14 @@
   <modules>
     <module>core</module>
     <module>nd4j</module>
+    <module>spark</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>11</maven.compiler.release>
+    <!-- Tests are over before the optimizing compiler or a parallel collector would pay. -->
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
   </properties>
 
   <dependencies>
@@ -73,6 +76,9 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <argLine>${test.jvm.options}</argLine>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
@@ -95,6 +101,8 @@
             <failOnWarnings>true</failOnWarnings>
             <detectOfflineLinks>false</detectOfflineLinks>
             <quiet>true</quiet>
+            <javadocExecutable>${java.home}/bin</javadocExecutable>
+            <additionalJOptions>-J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC</additionalJOptions>
           </configuration>
           <executions>
             <execution>
@@ -112,4 +120,18 @@
       </plugins>
     </pluginManagement>
   </build>
+
+  <profiles>
+    <profile>
+      <id>no-javadoc-tool</id>
+      <activation>
+        <file>
+          <missing>${java.home}/bin/javadoc</missing>
+        </file>
+      </activation>
+      <properties>
+        <maven.javadoc.skip>true</maven.javadoc.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -16,6 +16,7 @@
     <cargo.target>${checkout}/target</cargo.target>
     <cargo.profile>release</cargo.profile>
     <cargo.output>release</cargo.output>
+    <vm.log>${project.build.directory}/vm.log</vm.log>
   </properties>
 
   <build>
@@ -71,11 +72,26 @@
             </manifestEntries>
           </archive>
         </configuration>
+        <executions>
+          <execution>
+            <!-- Before the tests, some of which load the jar itself. -->
+            <id>default-jar</id>
+            <phase>process-classes</phase>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-Xcheck:jni</argLine>
+          <!-- The JVM only prints what -Xcheck:jni finds, so each test looks for that in a copy of its output. -->
+          <argLine>${test.jvm.options} -Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput
+            "-XX:LogFile=${vm.log}"</argLine>
+          <systemPropertyVariables>
+            <test.checkout>${checkout}</test.checkout>
+            <test.jar>${project.build.directory}/${project.build.finalName}.jar</test.jar>
+            <test.version>${project.version}</test.version>
+            <test.vm.log>${vm.log}</test.vm.log>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>
@@ -92,6 +108,44 @@
         <cargo.profile>dev</cargo.profile>
         <cargo.output>debug</cargo.output>
       </properties>
+    </profile>
+    <profile>
+      <!-- Puts the licences of the bundled crates into the jar. -Plicences turns it on for a CMake elsewhere. -->
+      <id>licences</id>
+      <activation>
+        <file>
+          <exists>/usr/bin/cmake</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>licences</id>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>cmake</executable>
+                  <workingDirectory>${checkout}</workingDirectory>
+                  <arguments>
+                    <argument>-DCARGO=cargo</argument>
+                    <argument>-DRUSTC=rustc</argument>
+                    <argument>-DPACKAGE=ndpress-jni</argument>
+                    <argument>-DOUTPUT=${project.build.outputDirectory}/META-INF/licenses</argument>
+                    <argument>-P</argument>
+                    <argument>cmake/GatherLicences.cmake</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <id>cargo-target-dir</id>

@@ -197,6 +197,10 @@ natives! {
         Ok(planner::choose_element_wise_dimension(&borrow(&arrays))?)
     }
 
+    fn plan_is_vector(_, array: Handle<Array>) -> bool {
+        Ok(array.layout().is_vector())
+    }
+
     fn plan_stride(_, array: Handle<Array>) -> Record {
         Ok(record![array.layout().element_wise_stride()])
     }

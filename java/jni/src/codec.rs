@@ -120,7 +120,7 @@ natives! {
         let (descriptor, layout) = (descriptor(fields)?, Layout::dense(&shape, order)?);
         if layout.len() != descriptor.count {
             let (have, need) = (layout.len(), descriptor.count);
-            return Err(failure!(InvalidArgument, "the shape {shape:?} has {have} elements, but the payload has {need}"));
+            return Err(failure!(InvalidArgument, "the shape {shape:?} has {have} elements, but the payload {need}"));
         }
         Ok(Array::new(context.compressed_buffer(&descriptor, payload)?, layout)?)
     }

@@ -1,10 +1,11 @@
 //! SameDiff graphs. Fields cross by key, as values whose kind is JNI's letter, or `T` for text and `L` for arrays.
 
+use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use ndpress::graph::{
-    Coded, Data, Fields as _, FlatArray, Graph, Item, ItemKind, Node, OpType, Property, UpdaterState, Value, Variable,
-    VariableType, op_number, op_type_of,
+    ByteOrder, Coded, Data, Fields as _, FlatArray, Graph, Item, ItemKind, Node, OpType, Property, UpdaterState, Value,
+    Variable, VariableType, op_number, op_type_of,
 };
 use ndpress::{Array, Context, DType, Memory};
 
@@ -59,7 +60,21 @@ fn as_node(item: &Item) -> Result<&Node> {
     if let Item::Node(node) = item { Ok(node) } else { Err(failure!(Internal, "{:?} is not a node", item.name())) }
 }
 
+/// The two directions of one of Java's `FlatMapper.Table`s.
+struct Table {
+    code: fn(&str) -> ndpress::Result<i8>,
+    name: fn(i8) -> ndpress::Result<&'static str>,
+}
+
+fn table<T: Coded>() -> Table {
+    Table { code: |name| T::from_flat_name(name)?.to_flat(), name: |code| T::from_flat(code).map(T::flat_name) }
+}
+
 from_java! {
+    Table: i32, "I", |_, ordinal, _| {
+        let tables: [fn() -> Table; 4] = [table::<DType>, table::<OpType>, table::<VariableType>, table::<ByteOrder>];
+        Ok(tables[ordinal as usize]())
+    };
     ItemKind: i32, "I",
         |_, ordinal, _| Ok([ItemKind::Variable, ItemKind::Node, ItemKind::UpdaterState][ordinal as usize]);
     Value: jni::objects::JObject<'a>, "Lio/ndpress/Wire$Out;",
@@ -171,6 +186,14 @@ natives! {
         Ok(*item == *operand)
     }
 
+    fn flat_code(_, table: Table, name: String) -> i64 {
+        Ok((table.code)(&name)?.into())
+    }
+
+    fn flat_name(_, table: Table, code: i32) -> String {
+        Ok((table.name)(code as i8)?.to_ascii_uppercase())
+    }
+
     fn flat_op_type(_, op_name: String) -> String {
         Ok(op_type_of(&op_name).flat_name().to_owned())
     }
@@ -187,8 +210,9 @@ natives! {
         Ok(Item::Node(graph.get().node_from_bytes(Context::global(), &bytes)?))
     }
 
-    fn flat_clone_node(_, graph: Handle<SharedGraph>, node: Handle<Item>) -> Item {
-        Ok(Item::Node(graph.get().clone_node(as_node(&node)?, None)?))
+    fn flat_clone_node(_, graph: Handle<SharedGraph>, node: Handle<Item>, numbering: Fields) -> Item {
+        let numbering = { numbering }.option(|it| it.list(|pair| Ok((pair.text()?, pair.long() as i32))))?;
+        Ok(Item::Node(graph.get().clone_node(as_node(&node)?, numbering.map(HashMap::from_iter).as_ref())?))
     }
 
     fn flat_property_to_bytes(_, name: String, value: Value) -> Vec<u8> {

@@ -3,7 +3,7 @@
 use std::sync::{RwLock, RwLockReadGuard, TryLockError, TryLockResult};
 
 use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo};
-use ndpress::{Array, Context, Input, Memory, Order, ReadOptions, Reader, TensorInfo};
+use ndpress::{Array, Context, Input, Layout, Memory, Order, ReadOptions, Reader, TensorInfo};
 
 use crate::call::{Result, failure, natives};
 use crate::handle::Handle;
@@ -32,7 +32,8 @@ put! {
     MemberInfo: |member| [member.path, member.format, member.source_len, member.metadata];
     Damage: |damage| [damage.tensor, damage.error.to_string()];
     TensorInfo: |it| [
-        it.name, it.member, it.dtype, it.type_text, it.shape, it.order, it.byte_len, it.stored_len, it.codec,
+        it.name, it.member, it.dtype, it.type_text, it.shape, it.strides, it.order, it.byte_len, it.stored_len,
+        it.codec,
     ];
 }
 
@@ -117,5 +118,17 @@ natives! {
         let reader = reader.get()?;
         let index = reader.find(&name)?;
         dst.fill(env, |dst| reader.read_into(index, order, dst).map(|()| reader.tensors()[index].byte_len))
+    }
+
+    fn reader_read_box_into(
+        env, reader: Handle<SharedReader>, name: String, start: Vec<usize>, shape: Vec<usize>, dst: Region,
+        order: Order,
+    ) -> usize {
+        let reader = reader.get()?;
+        let index = reader.find(&name)?;
+        dst.fill(env, |dst| {
+            reader.read_box_into(index, &start, &shape, order, dst)?;
+            Ok(Layout::dense(&shape, order)?.len() * reader.tensors()[index].dtype.size().unwrap_or_default())
+        })
     }
 }

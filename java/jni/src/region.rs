@@ -59,11 +59,23 @@ impl Region {
     }
 
     pub fn refuse_overlap(&self, other: &Self) -> Result<()> {
-        let ends_after = |one: &Self, two: &Self| one.start.saturating_add(one.len as i64) > two.start;
-        if !self.is_on_heap() && !other.is_on_heap() && ends_after(self, other) && ends_after(other, self) {
+        if other.is_on_heap() { Ok(()) } else { self.refuse_overlap_at(other.start as usize, other.len) }
+    }
+
+    fn refuse_overlap_with(&self, bytes: &[u8]) -> Result<()> {
+        self.refuse_overlap_at(bytes.as_ptr().addr(), bytes.len())
+    }
+
+    fn refuse_overlap_at(&self, address: usize, len: usize) -> Result<()> {
+        let start = self.start as usize;
+        if !self.is_on_heap() && start.max(address) < start.saturating_add(self.len).min(address.saturating_add(len)) {
             return Err(failure!(InvalidArgument, "the source and the destination overlap"));
         }
         Ok(())
+    }
+
+    fn require_writable(&self) -> Result<()> {
+        if self.writable { Ok(()) } else { Err(failure!(InvalidArgument, "the destination is read-only")) }
     }
 
     /// The bytes: borrowed if they are off the heap, and otherwise a copy.
@@ -81,9 +93,7 @@ impl Region {
 
     /// Lets `fill` write the start of the region and say how many bytes that were.
     pub fn fill(self, env: &mut Env<'_>, fill: impl FnOnce(&mut [u8]) -> ndpress::Result<usize>) -> Result<usize> {
-        if !self.writable {
-            return Err(failure!(InvalidArgument, "the destination is read-only"));
-        }
+        self.require_writable()?;
         if !self.is_on_heap() {
             return Ok(fill(self.into_memory(env)?.as_mut_slice()?)?);
         }
@@ -94,6 +104,8 @@ impl Region {
 
     /// Copies `bytes` to the start of the region.
     pub fn store(self, env: &mut Env<'_>, bytes: &[u8]) -> Result<usize> {
+        self.require_writable()?;
+        self.refuse_overlap_with(bytes)?;
         let (have, need) = (self.len, bytes.len());
         if have < need {
             return Err(failure!(TooSmall, "the destination holds {have} bytes, but {need} are needed"));
@@ -117,10 +129,13 @@ impl Region {
     /// Copies the elements of `array` to the start of the region, with no copy between where that can be.
     pub fn store_array(self, env: &mut Env<'_>, array: &Array, order: ndpress::Order) -> Result<usize> {
         if self.is_on_heap() {
-            array.with_bytes(order, |bytes| self.store(env, bytes))?
-        } else {
-            self.fill(env, |dst| array.copy_to(order, dst).and_then(|()| array.byte_len()))
+            return array.with_bytes(order, |bytes| self.store(env, bytes))?;
         }
+        match array.compressed() {
+            Some(compressed) => self.refuse_overlap_with(compressed.payload())?,
+            None => array.buffer().to_array().with_bytes(order, |bytes| self.refuse_overlap_with(bytes))??,
+        }
+        self.fill(env, |dst| array.copy_to(order, dst).and_then(|()| array.byte_len()))
     }
 }
 

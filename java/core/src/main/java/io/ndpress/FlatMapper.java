@@ -10,6 +10,31 @@ import java.util.Map;
 public final class FlatMapper {
     private FlatMapper() {}
 
+    /** One of SameDiff's enumerations, which a file stores as a byte. A later release may add more. */
+    public enum Table {
+        // The library goes by the ordinals.
+        /** The names of {@link DType}. */
+        DTYPE,
+        /** {@code CUSTOM}, {@code REDUCE_SAME} and so on. */
+        OP_TYPE,
+        /** The names of {@link Variable.Type}. */
+        VARIABLE_TYPE,
+        /** {@code LE} and {@code BE}. */
+        BYTE_ORDER
+    }
+
+    /** The byte that a file stores for the value of that name, in any case. */
+    public static byte code(Table table, String name) {
+        Loader.load();
+        return (byte) Native.flatCode(table.ordinal(), name);
+    }
+
+    /** The name of the value that a byte stands for, in upper case. */
+    public static String name(Table table, byte code) {
+        Loader.load();
+        return Native.flatName(table.ordinal(), code);
+    }
+
     /** The number that a file stores for the op of that name and type. A custom op's is the hash of its name. */
     public static long opNumber(String opName, String opType) {
         Loader.load();
@@ -28,7 +53,17 @@ public final class FlatMapper {
 
     /** ND4J's {@code cloneViaSerialize}: an equal node that shares no array with {@code node} and has no id. */
     public static Node cloneNode(Graph graph, Node node) {
-        return new Node(Native.flatCloneNode(graph.handle, node.handle));
+        return cloneNode(graph, node, new Wire.Out().flag(false));
+    }
+
+    /** {@link #cloneNode(Graph, Node)} with your own ids for the variables on the way. Each input needs one. */
+    public static Node cloneNode(Graph graph, Node node, Map<String, Integer> numbering) {
+        return cloneNode(graph, node, new Wire.Out().flag(true)
+                .list(numbering.entrySet(), (out, entry) -> out.text(entry.getKey()).number(entry.getValue())));
+    }
+
+    private static Node cloneNode(Graph graph, Node node, Wire.Out numbering) {
+        return new Node(Native.flatCloneNode(graph.handle, node.handle, numbering));
     }
 
     /** A FlatProperties table. The value has one of the forms that {@link GraphItem} describes. */

@@ -35,6 +35,14 @@ final class Handle {
         }
     }
 
+    /** A handle that is never released. One that waited in the cleaner would keep its class loader alive. */
+    static Handle permanent(long id) {
+        Handle handle = new Handle(id);
+        handle.release.isPermanent = true;
+        handle.cleanable.clean();
+        return handle;
+    }
+
     void close() {
         release.wasClosed = true;
         cleanable.clean();
@@ -44,6 +52,7 @@ final class Handle {
         private final long id;
         private final long bytes;
         private volatile boolean wasClosed;
+        private volatile boolean isPermanent;
 
         Release(long id, long bytes) {
             this.id = id;
@@ -52,6 +61,9 @@ final class Handle {
 
         @Override
         public void run() {
+            if (isPermanent) {
+                return;
+            }
             Native.release(id);
             long held = HELD.addAndGet(-bytes);
             // A program that closes its arrays pays for a collection only at a new peak.

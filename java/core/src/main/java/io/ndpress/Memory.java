@@ -26,6 +26,11 @@ public final class Memory {
         this.writable = writable;
     }
 
+    /** All of {@code bytes}. */
+    public static Memory of(byte[] bytes) {
+        return ofArray(bytes, 'B', bytes.length);
+    }
+
     /** The bytes that now remain in {@code buffer}. Calls on the result leave the buffer's position alone. */
     public static Memory of(ByteBuffer buffer) {
         // Another thread may move the original's position and limit.
@@ -44,8 +49,8 @@ public final class Memory {
     }
 
     /**
-     * Native memory that another library has allocated, such as ND4J's. <b>This is the one call that can crash the
-     * JVM</b>, because nothing can check it.
+     * Native memory that another library has allocated, such as ND4J's. <b>A wrong address or length crashes the
+     * JVM</b>, because nothing can check them.
      *
      * <p>The {@code length} bytes at {@code address} must stay valid while ndpress uses them, and be writable unless
      * you pass on {@link #readOnly()}. ndpress keeps {@code owner} reachable for that long.
@@ -60,10 +65,6 @@ public final class Memory {
     /** All of a primitive array, whose elements have JNI's letter {@code element}. */
     static Memory ofArray(Object array, char element, long bytes) {
         return new Memory(array, element, 0, bytes, true);
-    }
-
-    static Memory of(byte[] bytes) {
-        return ofArray(bytes, 'B', bytes.length);
     }
 
     /** Refuses Java's default order, in which {@code putFloat} and the like would not mean what ndpress does. */

@@ -124,6 +124,7 @@ final class Native {
     static native byte[] lossBetween(Handle original, Handle result);
     static native boolean planDirectly(Wire.Out arrays);
     static native long planDimension(Wire.Out arrays);
+    static native boolean planIsVector(Handle array);
     static native byte[] planStride(Handle array);
     static native byte[] planTensorStats(Handle array, long dimension);
 
@@ -142,6 +143,8 @@ final class Native {
     static native byte[] readerRead(Handle reader, String name, boolean compressed);
     static native byte[] readerReadBox(Handle reader, String name, long[] start, long[] shape);
     static native long readerReadInto(Handle reader, String name, Memory dst, char order);
+    static native long readerReadBoxInto(
+            Handle reader, String name, long[] start, long[] shape, Memory dst, char order);
 
     static native long writerNew(Handle context, Wire.Out target, Object stream, Object listener);
     static native String writerFormat(Handle writer);
@@ -184,11 +187,13 @@ final class Native {
     static native byte[] itemGet(Handle item, String key);
     static native long itemWith(Handle item, String key, Wire.Out value);
     static native boolean itemEquals(Handle item, Handle other);
+    static native long flatCode(int table, String name);
+    static native String flatName(int table, int code);
     static native String flatOpType(String opName);
     static native long flatOpNumber(String opName, String opType);
     static native byte[] flatNodeToBytes(Handle graph, Handle node);
     static native long flatNodeFromBytes(Handle graph, Memory bytes);
-    static native long flatCloneNode(Handle graph, Handle node);
+    static native long flatCloneNode(Handle graph, Handle node, Wire.Out numbering);
     static native byte[] flatPropertyToBytes(String name, Wire.Out value);
     static native byte[] flatPropertyFromBytes(Memory bytes);
     static native byte[] flatArrayToBytes(Handle array);

@@ -15,8 +15,8 @@ import java.util.Optional;
  * last. Reading a compressed array decodes it once, into a cache; writing to it decompresses it in place.
  *
  * <p><b>Conversion</b> to a float type rounds to the nearest even. To an integer type it drops the fraction and clamps,
- * and NaN becomes 0. Java has no unsigned types, so an unsigned element passes as its bits to and from the Java type
- * of the same width.
+ * and NaN becomes 0. Java has no unsigned types, so unsigned elements pass as their bits to a Java array of the same
+ * width, and so does a {@link DType#UINT64} in {@link #getLong} and {@link #setLong}.
  *
  * <p><b>Serialization</b> loses nothing and has no size limit: a plain array travels under EXACT and a compressed one
  * as its payload, with checksums. It runs on {@link Ndpress#shared()}.
@@ -192,12 +192,12 @@ public final class NdArray implements AutoCloseable, Serializable {
     }
 
     /** Sets one element, converting the value. */
-    public void set(long[] index, double value) {
+    public void setDouble(long[] index, double value) {
         Native.arraySetDouble(handle, index, value);
     }
 
     /** Sets one element, converting the value. */
-    public void set(long[] index, long value) {
+    public void setLong(long[] index, long value) {
         Native.arraySetLong(handle, index, value);
     }
 
@@ -281,10 +281,16 @@ public final class NdArray implements AutoCloseable, Serializable {
 
     /** The elements of an array of strings, in row-major order. */
     public String[] toStringArray() {
+        // A broadcast view can stand for more text than there is memory.
+        javaCount();
+        javaLength(byteLength(), "bytes");
         return new Wire(Native.arrayStrings(handle)).list(Wire::text).toArray(new String[0]);
     }
 
-    /** Copies the elements to {@code dst} in {@code order}, advances its position and returns the bytes copied. */
+    /**
+     * Copies the elements to {@code dst} in {@code order}, advances its position and returns the bytes copied. The
+     * array's own memory is refused as a destination.
+     */
     public int copyTo(ByteBuffer dst, Order order) {
         return Memory.advance(dst, copyTo(Memory.ofElements(dst, dtype), order));
     }
@@ -356,8 +362,8 @@ public final class NdArray implements AutoCloseable, Serializable {
     }
 
     private static Wire.Out operand(Number value) {
-        boolean whole = value instanceof Long || value instanceof Integer || value instanceof Short
-                || value instanceof Byte;
+        boolean whole = !(value instanceof Double || value instanceof Float)
+                && value.doubleValue() == (double) value.longValue();
         Wire.Out out = new Wire.Out().number(whole ? 'J' : 'D');
         return whole ? out.number(value.longValue()) : out.real(value.doubleValue());
     }

@@ -1,6 +1,8 @@
 package io.ndpress;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -21,17 +23,18 @@ import java.util.stream.Collectors;
  * }
  * }</pre>
  *
- * <p>The {@code array} methods copy values that are in row-major order. Without a shape the result has rank 1.
+ * <p>The {@code array} methods copy values that are in row-major order. An empty shape is that of a scalar.
  */
 public final class Ndpress implements AutoCloseable {
+    private static final String LONE_TENSOR = "array";
     private static volatile Ndpress shared;
 
     final Handle handle;
     /** The handles of this context's codecs, which would otherwise keep its threads running after it is closed. */
     private final Set<Handle> codecs = Collections.newSetFromMap(new WeakHashMap<>());
 
-    private Ndpress(long id) {
-        handle = new Handle(id);
+    private Ndpress(Handle handle) {
+        this.handle = handle;
     }
 
     /**
@@ -41,7 +44,7 @@ public final class Ndpress implements AutoCloseable {
      */
     public static Ndpress create() {
         Loader.load();
-        return new Ndpress(Native.contextNew());
+        return new Ndpress(new Handle(Native.contextNew()));
     }
 
     /** The context that the whole program shares, and that serialization uses. Closing it does nothing. */
@@ -50,7 +53,7 @@ public final class Ndpress implements AutoCloseable {
             synchronized (Ndpress.class) {
                 if (shared == null) {
                     Loader.load();
-                    shared = new Ndpress(Native.contextShared());
+                    shared = new Ndpress(Handle.permanent(Native.contextShared()));
                 }
             }
         }
@@ -100,9 +103,19 @@ public final class Ndpress implements AutoCloseable {
         Native.contextRegister(handle, adapter, adapter.describe());
     }
 
+    /** An array of {@link DType#FLOAT32} and of rank 1. */
+    public NdArray array(float[] values) {
+        return array(values, values.length);
+    }
+
     /** An array of {@link DType#FLOAT32}. */
     public NdArray array(float[] values, long... shape) {
         return copy(values, 'F', values.length, DType.FLOAT32, shape);
+    }
+
+    /** An array of {@link DType#FLOAT64} and of rank 1. */
+    public NdArray array(double[] values) {
+        return array(values, values.length);
     }
 
     /** An array of {@link DType#FLOAT64}. */
@@ -110,9 +123,19 @@ public final class Ndpress implements AutoCloseable {
         return copy(values, 'D', values.length, DType.FLOAT64, shape);
     }
 
+    /** An array of {@link DType#INT8} and of rank 1. */
+    public NdArray array(byte[] values) {
+        return array(values, values.length);
+    }
+
     /** An array of {@link DType#INT8}. */
     public NdArray array(byte[] values, long... shape) {
         return copy(values, 'B', values.length, DType.INT8, shape);
+    }
+
+    /** An array of {@link DType#INT16} and of rank 1. */
+    public NdArray array(short[] values) {
+        return array(values, values.length);
     }
 
     /** An array of {@link DType#INT16}. */
@@ -120,14 +143,29 @@ public final class Ndpress implements AutoCloseable {
         return copy(values, 'S', values.length, DType.INT16, shape);
     }
 
+    /** An array of {@link DType#INT32} and of rank 1. */
+    public NdArray array(int[] values) {
+        return array(values, values.length);
+    }
+
     /** An array of {@link DType#INT32}. */
     public NdArray array(int[] values, long... shape) {
         return copy(values, 'I', values.length, DType.INT32, shape);
     }
 
+    /** An array of {@link DType#INT64} and of rank 1. */
+    public NdArray array(long[] values) {
+        return array(values, values.length);
+    }
+
     /** An array of {@link DType#INT64}. */
     public NdArray array(long[] values, long... shape) {
         return copy(values, 'J', values.length, DType.INT64, shape);
+    }
+
+    /** An array of {@link DType#BOOL} and of rank 1. */
+    public NdArray array(boolean[] values) {
+        return array(values, values.length);
     }
 
     /** An array of {@link DType#BOOL}. */
@@ -139,11 +177,16 @@ public final class Ndpress implements AutoCloseable {
         return copy(bytes, 'B', bytes.length, DType.BOOL, shape);
     }
 
+    /** An array of {@link DType#UTF8} and of rank 1. */
+    public NdArray array(String[] values) {
+        return array(values, values.length);
+    }
+
     /** An array of {@link DType#UTF8}. */
     public NdArray array(String[] values, long... shape) {
         requireOpen();
         Wire.Out strings = new Wire.Out().list(Arrays.asList(values), Wire.Out::text);
-        return NdArray.owning(Native.arrayOfStrings(strings, shapeOr(shape, values.length)));
+        return NdArray.owning(Native.arrayOfStrings(strings, shape));
     }
 
     /**
@@ -238,7 +281,39 @@ public final class Ndpress implements AutoCloseable {
 
     /** Reads what {@link #toBytes(NdArray)} made. The array is compressed if it was then. */
     public NdArray fromBytes(byte[] bytes) {
-        return NdArray.owning(Native.arrayFromBytes(handle, Memory.of(bytes)));
+        return fromBytes(Memory.of(bytes));
+    }
+
+    /** {@link #fromBytes(byte[])} for any length. The array does not refer to {@code bytes}. */
+    public NdArray fromBytes(Memory bytes) {
+        return NdArray.owning(Native.arrayFromBytes(handle, bytes));
+    }
+
+    /** Writes what {@link #toBytes(NdArray)} gives, of any length, and flushes the stream. It stays open. */
+    public void toStream(NdArray array, OutputStream stream) throws IOException {
+        try (TensorWriter writer = writer().open(stream)) {
+            writer.write(LONE_TENSOR, array);
+            writer.finish();
+        }
+    }
+
+    /** Reads what {@link #toStream} wrote, which must be all that is left of the stream. It stays open. */
+    public NdArray fromStream(InputStream stream) throws IOException {
+        try (TensorReader reader = reader().set("format", "ndp").set("one_pass", "true").open(stream)) {
+            TensorInfo tensor = reader.next()
+                    .orElseThrow(() -> new IllegalArgumentException("the stream holds no tensor"));
+            NdArray array = reader.read(tensor.fullName());
+            try {
+                // Only the step past the last tensor checks the whole archive.
+                if (reader.next().isPresent()) {
+                    throw new IllegalArgumentException("the stream holds more than one tensor");
+                }
+                return array;
+            } catch (IOException | RuntimeException failure) {
+                array.close();
+                throw failure;
+            }
+        }
     }
 
     /**
@@ -308,11 +383,7 @@ public final class Ndpress implements AutoCloseable {
     private NdArray copy(Object values, char element, int count, DType dtype, long[] shape) {
         requireOpen();
         Memory memory = Memory.ofArray(values, element, (long) count * dtype.size());
-        return NdArray.owning(Native.arrayOver(memory, dtype.code, Order.C.letter, shapeOr(shape, count)));
-    }
-
-    private static long[] shapeOr(long[] shape, int count) {
-        return shape.length == 0 ? new long[] {count} : shape;
+        return NdArray.owning(Native.arrayOver(memory, dtype.code, Order.C.letter, shape));
     }
 
     private void requireOpen() {

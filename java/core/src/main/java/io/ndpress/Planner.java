@@ -18,6 +18,11 @@ public final class Planner {
         return (int) Native.planDimension(Wire.Out.of(arrays));
     }
 
+    /** Whether the rank is 1, or 2 with a size of 1. */
+    public static boolean isVector(NdArray array) {
+        return Native.planIsVector(array.handle);
+    }
+
     /** The one stride that steps through all elements in the array's order, if there is one. */
     public static OptionalLong elementWiseStride(NdArray array) {
         return optional(new Wire(Native.planStride(array.handle)));

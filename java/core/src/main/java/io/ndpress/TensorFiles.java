@@ -14,6 +14,7 @@ import java.util.function.Predicate;
  *
  * <p>{@code codecs} gives the codec for a tensor, or null to keep it exactly. A tensor whose type its codec does not
  * take is kept exactly too. It and {@code only} are asked at the start, about the tensors that the reader lists.
+ * The codec that was set on the writer plays no part, and the writer ends also if the task fails.
  */
 public final class TensorFiles {
     private TensorFiles() {}

@@ -11,6 +11,7 @@ public final class TensorInfo {
     private final DType dtype;
     private final Optional<String> typeText;
     private final long[] shape;
+    private final long[] strides;
     private final Order order;
     private final long byteLength;
     private final long storedLength;
@@ -24,6 +25,7 @@ public final class TensorInfo {
         dtype = wire.dtype();
         typeText = wire.optional(Wire::text);
         shape = wire.numbers();
+        strides = wire.numbers();
         order = wire.order();
         byteLength = wire.number();
         storedLength = wire.number();
@@ -60,6 +62,16 @@ public final class TensorInfo {
     /** The size of each dimension. */
     public long[] shape() {
         return shape.clone();
+    }
+
+    /** The step of each dimension as stored, in elements. */
+    public long[] strides() {
+        return strides.clone();
+    }
+
+    /** The number of elements. */
+    public long count() {
+        return NdArray.countOf(shape);
     }
 
     /** The order that it was stored in. */

@@ -92,6 +92,17 @@ public final class TensorReader implements AutoCloseable {
         return Native.readerReadInto(handle, name, dst, order.letter);
     }
 
+    /** {@link #readBox} into {@code dst} in {@code order}. Advances its position and returns the bytes written. */
+    public int readBoxInto(String name, long[] start, long[] shape, ByteBuffer dst, Order order) throws IOException {
+        Memory memory = Memory.ofElements(dst, tensor(name).dtype());
+        return Memory.advance(dst, readBoxInto(name, start, shape, memory, order));
+    }
+
+    /** {@link #readBoxInto(String, long[], long[], ByteBuffer, Order)} for any length. */
+    public long readBoxInto(String name, long[] start, long[] shape, Memory dst, Order order) throws IOException {
+        return Native.readerReadBoxInto(handle, name, start, shape, dst, order.letter);
+    }
+
     /** Loads the SameDiff graph that the input is, or that its archive was made from. */
     public Graph graph() throws IOException {
         return new Graph(Native.graphRead(handle));
@@ -163,7 +174,8 @@ public final class TensorReader implements AutoCloseable {
         /** Opens all that is left of a stream. */
         public TensorReader open(InputStream stream) throws IOException {
             Objects.requireNonNull(stream, "stream is null");
-            return open((position, into) -> stream.read(into, 0, into.length), -1);
+            // Each call allocates its array, which a stream that gives little at a time would mostly leave empty.
+            return open((position, into) -> stream.readNBytes(into, 0, into.length), -1);
         }
 
         /** Opens all of a channel, and reads only the parts that are asked for. It moves the channel's position. */

@@ -59,7 +59,7 @@ public final class TensorWriter implements AutoCloseable {
         Native.writerWrite(handle, name, array.handle);
     }
 
-    /** Starts a tensor whose elements come through {@link #writePiece}, in {@code order}. */
+    /** Starts a tensor whose elements come through {@code writePiece}, in {@code order}. */
     public synchronized void begin(String name, DType dtype, Order order, long... shape) throws IOException {
         Native.writerBegin(handle, name, dtype.code, order.letter, shape);
         begun = dtype;
@@ -67,8 +67,13 @@ public final class TensorWriter implements AutoCloseable {
 
     /** Writes the next whole elements of the tensor that was begun, and advances the buffer's position. */
     public synchronized void writePiece(ByteBuffer elements) throws IOException {
-        Native.writerWritePiece(handle, Memory.ofElements(elements, begun));
+        writePiece(Memory.ofElements(elements, begun));
         elements.position(elements.limit());
+    }
+
+    /** {@link #writePiece(ByteBuffer)} for any length. */
+    public synchronized void writePiece(Memory elements) throws IOException {
+        Native.writerWritePiece(handle, elements);
     }
 
     /** Ends the tensor that was begun. All its elements must have been written. */
@@ -84,7 +89,7 @@ public final class TensorWriter implements AutoCloseable {
         Native.writerFlush(handle);
     }
 
-    /** Completes the file. */
+    /** Completes the file. The writer ends, also if this fails. */
     public synchronized void finish() throws IOException {
         Native.writerFinish(handle);
     }

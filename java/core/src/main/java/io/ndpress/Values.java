@@ -1,10 +1,13 @@
 package io.ndpress;
 
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -13,6 +16,10 @@ final class Values {
     /** A value without elements can claim any sizes, and each of its rows would be a Java array. */
     private static final long MOST_EMPTY_ROWS = 1 << 16;
     private static final int MOST_DIMENSIONS = 32;
+    private static final Map<Class<?>, Kind> KINDS = Map.of(
+            Boolean.class, Kind.BOOL, Byte.class, Kind.INT, Short.class, Kind.INT, Integer.class, Kind.INT,
+            Long.class, Kind.LONG, Float.class, Kind.DOUBLE, Double.class, Kind.DOUBLE,
+            String.class, Kind.TEXT, NdArray.class, Kind.ARRAY);
 
     private enum Kind {
         BOOL('Z', boolean.class, Wire::flag, (out, it) -> out.flag((Boolean) it)),
@@ -35,23 +42,20 @@ final class Values {
             this.write = write;
         }
 
-        static Kind of(Object element) {
-            if (element instanceof Boolean) {
-                return BOOL;
-            } else if (element instanceof Integer || element instanceof Short || element instanceof Byte) {
-                return INT;
-            } else if (element instanceof Long) {
-                return LONG;
-            } else if (element instanceof Double || element instanceof Float) {
-                return DOUBLE;
-            } else if (element instanceof String || element instanceof Enum) {
-                return TEXT;
-            } else if (element instanceof NdArray) {
-                return ARRAY;
-            }
-            throw new IllegalArgumentException("a graph cannot hold "
-                    + (element == null ? "null in a list" : element.getClass().getName())
-                    + "; it holds booleans, numbers, strings, enums and NdArrays");
+        static Kind ofElement(Object element) {
+            return of(element == null ? Void.class : element.getClass()).orElseThrow(() -> new IllegalArgumentException(
+                    "a graph cannot hold " + (element == null ? "null in a list" : element.getClass().getName())
+                            + "; it holds booleans, numbers, strings, enums and NdArrays"));
+        }
+
+        /** An empty Java array still has a type. An empty collection has none, and any kind serves. */
+        static Kind ofEmpty(Class<?> type) {
+            return type.isArray() ? ofEmpty(type.getComponentType()) : of(type).orElse(LONG);
+        }
+
+        private static Optional<Kind> of(Class<?> type) {
+            Class<?> boxed = MethodType.methodType(type).wrap().returnType();
+            return Enum.class.isAssignableFrom(type) ? Optional.of(TEXT) : Optional.ofNullable(KINDS.get(boxed));
         }
     }
 
@@ -66,13 +70,15 @@ final class Values {
         }
         boolean isEmpty = wire.count() == 0;
         double rows = Arrays.stream(shape).takeWhile(size -> size > 0).asDoubleStream().reduce(1, (a, b) -> a * b);
-        if (shape.length > MOST_DIMENSIONS || isEmpty && rows > MOST_EMPTY_ROWS) {
+        boolean isTooLong = Arrays.stream(shape).anyMatch(size -> size > Integer.MAX_VALUE);
+        if (shape.length > MOST_DIMENSIONS || isTooLong || isEmpty && rows > MOST_EMPTY_ROWS) {
             throw new NdpressException.Limit("no Java array has the shape " + Arrays.toString(shape));
         }
         if (shape.length == 0) {
             return kind.read.apply(wire);
         }
-        return fill(Array.newInstance(kind.type, Arrays.stream(shape).mapToInt(Math::toIntExact).toArray()), kind, wire);
+        int[] sizes = Arrays.stream(shape).mapToInt(Math::toIntExact).toArray();
+        return fill(Array.newInstance(kind.type, sizes), kind, wire);
     }
 
     private static Object fill(Object block, Kind kind, Wire wire) {
@@ -105,8 +111,8 @@ final class Values {
             shape.add((long) size);
             level = below;
         }
-        Kind kind = level.isEmpty() ? Kind.LONG : Kind.of(level.get(0));
-        if (level.stream().anyMatch(element -> Kind.of(element) != kind)) {
+        Kind kind = level.isEmpty() ? Kind.ofEmpty(value.getClass()) : Kind.ofElement(level.get(0));
+        if (level.stream().anyMatch(element -> Kind.ofElement(element) != kind)) {
             throw new IllegalArgumentException("the elements of a value must all be of one type");
         }
         return new Wire.Out().number(kind.letter).list(shape, Wire.Out::number).list(level, kind.write);
