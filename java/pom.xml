@@ -18,6 +18,7 @@
     <module>core</module>
     <module>nd4j</module>
     <module>spark</module>
+    <module>bench</module>
   </modules>
 
   <properties>

@@ -34,7 +34,7 @@ impl Graph {
         for position in (0..new.len()).filter(|&position| new[position]) {
             graph.fill_in_node(position).map_err(|error| error.within(place(&self.nodes[position])))?;
         }
-        graph.check_names()?;
+        graph.check_names(&new)?;
         graph.assign_ids(&new)?;
         Ok(graph)
     }
@@ -73,13 +73,17 @@ impl Graph {
         Ok(())
     }
 
-    fn check_names(&self) -> Result<()> {
+    fn check_names(&self, new: &[bool]) -> Result<()> {
         let check = |names: &[String], role: &str| match names.iter().find(|name| self.variables.find(name).is_none()) {
             Some(name) => Err(error!(NotFound, "the {role} {name:?} names no variable")),
             None => Ok(()),
         };
-        for node in &self.nodes {
+        for (node, &new) in self.nodes.iter().zip(new) {
             check(&node.inputs, "input").map_err(|error| error.within(place(node)))?;
+            let is_added = |variable: &Variable| variable.id.number == 0 && !self.zero_is_an_id;
+            if self.variables.find(&node.name).is_some_and(|namesake| new || is_added(namesake)) {
+                node.check_namesake(&node.name)?;
+            }
         }
         check(&self.outputs, "output")?;
         check(&self.loss_variables, "loss variable")

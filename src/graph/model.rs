@@ -87,6 +87,7 @@ impl Graph {
 
     /// Renames a variable, also wherever the graph refers to it by name, except in `training_config`.
     pub fn rename_variable(&mut self, name: &str, new_name: &str) -> Result<()> {
+        self.nodes.find(new_name).map_or(Ok(()), |node| node.check_namesake(name))?;
         let has_state = self.updater_states.find(name).is_some();
         if has_state && name != new_name {
             self.updater_states.check_free(new_name)?;

@@ -3,7 +3,7 @@
 use super::value::same_bits;
 use super::{Coded, FlatArray, Named, OpType, Value, ops};
 use crate::dtype::DType;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 
 /// A named setting of a node. ND4J copies it into the field of that name in the op's Java class.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Property {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Node {
-    /// Unique among the nodes. A variable may have the same name.
+    /// Unique among the nodes. If the node has one output, no other variable may have this name.
     pub name: String,
     /// Kept from the file, or assigned on saving. 0 means that none has been assigned.
     pub id: i32,
@@ -158,6 +158,19 @@ impl Node {
 
     pub(super) fn is_enter(&self) -> bool {
         self.op_type == OpType::Logic && self.op_num == ops::ENTER
+    }
+
+    /// Checks that the variable which is now called `variable` may have the node's name. On loading a node with one
+    /// output, ND4J takes the variable of the node's name for that output, whatever the file says.
+    pub(super) fn check_namesake(&self, variable: &str) -> Result<()> {
+        let (name, [output]) = (&self.name, &self.outputs[..]) else { return Ok(()) };
+        ensure!(
+            output == variable || output == name,
+            InvalidArgument,
+            "the node {name:?} computes {output:?}, but ND4J would store its result in a variable called {name:?}; \
+             give one of them another name"
+        );
+        Ok(())
     }
 
     fn int_args_but_frame(&self) -> &[i64] {

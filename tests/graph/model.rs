@@ -102,6 +102,21 @@ fn mistakes_are_named_on_saving() {
 }
 
 #[test]
+fn a_variable_that_nd4j_would_take_for_an_output_is_refused() {
+    let (kind, words) = (ErrorKind::InvalidArgument, "ND4J would store its result");
+    let mut built = doubling();
+    built.variables.add(Variable::output("z", DType::Float32)).unwrap();
+    built.nodes.add(node("x", "neg", &["y"]).with_outputs(["z"])).unwrap();
+    assert_fails(built.to_bytes(), kind, words);
+
+    let mut loaded = load(&doubling().to_bytes().unwrap()).unwrap();
+    loaded.rename_variable("y", "result").unwrap();
+    assert_fails(loaded.rename_variable("x", "y"), kind, words);
+    loaded.variables.add(Variable::constant("y", floats(&[1.]))).unwrap();
+    assert_fails(loaded.to_bytes(), kind, words);
+}
+
+#[test]
 fn a_graph_too_large_for_a_flatbuffer_is_refused_at_once() {
     let mut graph = Graph::new();
     graph.variables.add(Variable::trainable("w", floats(&[1.]).broadcast(&[1 << 29]).unwrap())).unwrap();

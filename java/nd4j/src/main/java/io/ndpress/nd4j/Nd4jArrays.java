@@ -53,7 +53,7 @@ public final class Nd4jArrays {
         Order order = Buffers.order(array.ordering());
         if (array.isCompressed()) {
             DataBuffer buffer = array.data();
-            // ND4J's THRESHOLD records the type in the shape info alone.
+            // ND4J's NOOP and THRESHOLD may record the type in the shape info alone.
             DataType recorded = Payloads.descriptor(buffer).getOriginalDataType();
             DataType type = recorded != null ? recorded : Buffers.elementType(array);
             return Buffers.isDense(array)

@@ -7,8 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.ndpress.DType;
+import io.ndpress.Descriptor;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -20,6 +23,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.compression.BasicNDArrayCompressor;
 import org.nd4j.linalg.compression.CompressionDescriptor;
+import org.nd4j.linalg.compression.CompressionType;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** What ND4J's compressor promised while it had its lossy codecs, through ND4J's own calls. */
@@ -39,6 +43,20 @@ class BehavioursTest {
     void descriptorSurvivesItsBytes(String codec) {
         CompressionDescriptor descriptor = Samples.descriptor(compressor.compress(row(V), codec));
         assertEquals(descriptor, CompressionDescriptor.fromByteBuffer(descriptor.toByteBuffer()));
+    }
+
+    @Test
+    void bothLibrariesGiveADescriptorTheSameBytes() {
+        CompressionDescriptor theirs = new CompressionDescriptor(row(V).data(), "GZIP");
+        theirs.setCompressionType(CompressionType.LOSSY);
+        theirs.setCompressedLength(7);
+        byte[] bytes = new byte[44];
+        theirs.toByteBuffer().get(bytes);
+        Descriptor ours = Descriptor.fromBytes(bytes);
+        assertEquals(List.of("GZIP", false, DType.FLOAT32, 5L, 4, 20L, 7L), List.of(
+                ours.codec(), ours.isLossless(), ours.dtype().orElseThrow(), ours.count(), ours.elementSize(),
+                ours.originalLength(), ours.compressedLength()));
+        assertArrayEquals(bytes, ours.toBytes(true));
     }
 
     @ParameterizedTest

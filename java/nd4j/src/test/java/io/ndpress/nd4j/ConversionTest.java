@@ -69,7 +69,7 @@ class ConversionTest {
     void wrapSharesMemoryAndACopyDoesNot() {
         INDArray theirs = Nd4j.zeros(DataType.FLOAT, 3, 4);
         try (NdArray shared = Nd4jArrays.wrap(theirs.getColumn(2)); NdArray copy = Nd4jArrays.toNdArray(theirs)) {
-            shared.set(new long[] {1}, 7);
+            shared.assign(7);
             assertEquals(7, theirs.getFloat(1, 2));
             assertEquals(0, copy.getDouble(1, 2));
         }
@@ -125,6 +125,14 @@ class ConversionTest {
             INDArray theirs = Nd4jArrays.toINDArray(ours);
             assertTrue(theirs.isCompressed());
             assertSameBits(plain, Nd4j.getCompressor().decompress(theirs));
+        }
+    }
+
+    @Test
+    void aDescriptorWithoutATypeTakesThatOfTheShapeInfo() {
+        INDArray small = Nd4j.getCompressor().getCompressor("NOOP").compress(new double[] {1.5, -2});
+        try (NdArray ours = Nd4jArrays.wrap(small)) {
+            assertSameBits(Nd4j.createFromArray(new double[][] {{1.5, -2}}), ours);
         }
     }
 

@@ -106,6 +106,18 @@ class GraphTest {
         }
     }
 
+    /** ND4J would store the node's result in that variable. */
+    @Test
+    void aNodeMayNotHaveTheNameOfAVariableThatItDoesNotCompute() {
+        try (Graph graph = nd.loadGraph(bytesOf(layer()))) {
+            String last = graph.nodes().get(2).name();
+            graph.renameVariable("y", "z");
+            assertThrows(IllegalArgumentException.class, () -> graph.renameVariable("x", last));
+            graph.add(Variable.output("q", DType.FLOAT32)).add(Node.of("w", "neg").withInputs("x").withOutputs("q"));
+            assertThrows(IllegalArgumentException.class, graph::toBytes);
+        }
+    }
+
     @Test
     void aRewrittenConvolutionGivesTheSameBits() throws IOException {
         SameDiff sd = SameDiff.create();

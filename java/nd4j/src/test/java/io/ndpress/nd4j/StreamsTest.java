@@ -3,6 +3,7 @@ package io.ndpress.nd4j;
 import static io.ndpress.nd4j.Samples.assertSameBits;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.ndpress.DType;
@@ -63,6 +64,15 @@ class StreamsTest {
                     }
                 }
             }
+        }
+    }
+
+    @Test
+    void binarySerdeMisreadsItsOwnMessagesOfThoseTypes() throws IOException {
+        for (DType dtype : LOST_BY_BINARY_SERDE) {
+            INDArray theirs = Samples.theirs(dtype, 'c', 500);
+            INDArray back = Serde.BINARY.nd4jRead(Serde.BINARY.nd4jWrite(theirs));
+            assertThrows(AssertionError.class, () -> assertSameBits(theirs, back), dtype.name());
         }
     }
 
