@@ -3,7 +3,8 @@
 
 find_package(Threads REQUIRED)
 
-add_library(test_support STATIC support/arrays.c support/check.c support/status.c support/xor_codec.c)
+add_library(test_support STATIC support/arrays.c support/check.c support/files.c support/status.c
+                                support/xor_codec.c)
 target_include_directories(test_support PUBLIC support PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(test_support PUBLIC "NDPRESS_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 target_link_libraries(test_support PUBLIC Threads::Threads $<$<BOOL:${UNIX}>:m>)

@@ -73,6 +73,31 @@ TEST(views_share_their_elements) {
     FREE_ARRAYS(array, reversed, turned, flat, row, repeated);
 }
 
+TEST(a_negative_dimension_counts_from_the_end) {
+    ndpress_array *array = counting(DIMS(2, 3)), *column, *turned, *none;
+    OK(ndpress_array_slice(array, -1, 2, 1, 1, &column, ERR));
+    OK(ndpress_array_permute(array, DIMS(-1, -2), &turned, ERR));
+    CHECK(holds(column, FLOATS(2, 5), 0) && holds(turned, FLOATS(0, 3, 1, 4, 2, 5), 0));
+    FAILS(ndpress_array_slice(array, -3, 0, 1, 1, &none, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "dimension -3 at rank 2");
+    FAILS(ndpress_array_permute(array, DIMS(0, 2), &none, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "dimension 2 at rank 2");
+    FREE_ARRAYS(array, column, turned);
+}
+
+TEST(counts_and_indices_pass_32_bits) {
+    const int64_t rows = INT64_C(1) << 33;
+    ndpress_array *row = counting(DIMS(3)), *tall;
+    ndpress_codec *codec = codec_named(NULL, "FLOAT16");
+    size_t bound;
+    float last;
+    OK(ndpress_array_broadcast(row, DIMS(rows, 3), &tall, ERR));
+    OK(ndpress_array_get(tall, DIMS(rows - 1, 2), NDPRESS_FLOAT32, &last, ERR));
+    OK(ndpress_encode_bound(codec, NDPRESS_FLOAT32, DIMS(rows, 3), &bound, ERR));
+    CHECK(last == 2 && ndpress_array_count(tall) == 3 * rows);
+    CHECK(ndpress_array_nbytes(tall) == (size_t)rows * 12 && bound == (size_t)rows * 6);
+    FREE_ARRAYS(row, tall);
+    ndpress_codec_free(codec);
+}
+
 TEST(single_elements_convert_without_passing_through_a_double) {
     const int64_t odd = (INT64_C(1) << 62) + 1;
     int64_t back;

@@ -23,6 +23,7 @@ TEST(arrays_come_from_containers_and_go_back) {
     CHECK(Array::from_buffer(array.buffer(), {2}, Order::C, {-2}, 5).to_vector<float>() == (Floats{6, 5}));
     CHECK(Array::from_strings({"a", {"b\0c", 3}}, {2}).get_string({1}) == std::string("b\0c", 3));
     CHECK(Array::from_dlpack(array.to_dlpack()).equals(array));
+    CHECK(Array::from_dlpack_legacy(array.to_dlpack_legacy()).equals(array));
 
     Array complex = Array::zeros(DType::Complex64, {});
     complex.set({}, std::complex(1.0, 2.0));

@@ -1,4 +1,6 @@
 // Compressed arrays and buffers, beyond junit.c: what ND4J's other tests pin, and where ndpress differs.
+#include <math.h>
+
 #include "arrays.h"
 
 static ndpress_descriptor descriptor_of(const ndpress_array *array) {
@@ -26,6 +28,21 @@ TEST(codecs_are_listed_with_their_kind_and_options) {
     ndpress_bytes_free(value);
     ndpress_codec_free(threshold);
     ndpress_codec_free(gzip);
+}
+
+TEST(bounded_needs_a_bound_and_keeps_it) {
+    ndpress_codec *codec = codec_named(NULL, "BOUNDED");
+    ndpress_array *array = noisy(DIMS(40, 50)), *packed;
+    FAILS(ndpress_array_compress(array, codec, &packed, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "abs_error");
+    OK(ndpress_array_set(array, DIMS(1, 1), NDPRESS_FLOAT32, &(float){NAN}, ERR));
+    OK(ndpress_array_set(array, DIMS(2, 2), NDPRESS_FLOAT32, &(float){3e38f}, ERR));
+    OK(ndpress_codec_set(codec, "abs_error", "0.01", ERR));
+    OK(ndpress_array_compress(array, codec, &packed, ERR));
+    CHECK(equal(packed, array, 0.01) && !equal(packed, array, 0.005));
+    // 400 steps of 0.02 take under 9 bits.
+    CHECK(descriptor_of(packed).compressed_len < 40 * 50 * 12 / 8);
+    FREE_ARRAYS(array, packed);
+    ndpress_codec_free(codec);
 }
 
 TEST(multiplying_in_place_decompresses) {
@@ -104,7 +121,8 @@ TEST(views_follow_a_buffer_that_is_compressed_in_place) {
     ndpress_buffer *buffer, *plain;
     OK(ndpress_array_slice(array, 1, 1, 2, 1, &tail, ERR));
     OK(ndpress_array_buffer(array, &buffer, ERR));
-    FAILS(ndpress_buffer_decompress(buffer, NDPRESS_NO_DTYPE, &plain, ERR), NDPRESS_ERR_INVALID_STATE, "not compressed");
+    FAILS(ndpress_buffer_decompress(buffer, NDPRESS_NO_DTYPE, &plain, ERR), NDPRESS_ERR_INVALID_STATE,
+          "not compressed");
     OK(ndpress_buffer_compress_in_place(buffer, codec, ERR));
     CHECK(ndpress_array_is_compressed(array) && holds(tail, FLOATS(2, 3), 0));
     OK(ndpress_buffer_decompress_in_place(buffer, ERR));

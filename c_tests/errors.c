@@ -61,7 +61,8 @@ TEST(a_short_destination_is_refused_and_untouched) {
         unsigned char *payload = memset(malloc(bound), 0xAB, bound);
         FAILS(ndpress_encode(codec, NDPRESS_FLOAT32, DIMS(5), five, 20, payload, bound - 1, &len, ERR),
               NDPRESS_ERR_TOO_SMALL, "bound");
-        FAILS(ndpress_encode(codec, NDPRESS_FLOAT32, DIMS(5), five, 16, payload, bound, &len, ERR), INVALID, "16 bytes");
+        FAILS(ndpress_encode(codec, NDPRESS_FLOAT32, DIMS(5), five, 16, payload, bound, &len, ERR), INVALID,
+              "16 bytes");
         CHECK(is_filled(payload, bound));
         OK(ndpress_encode(codec, NDPRESS_FLOAT32, DIMS(5), five, 20, payload, bound, &len, ERR));
         FAILS(ndpress_decode(codec, NDPRESS_FLOAT32, DIMS(5), payload, len, dst, sizeof dst, ERR),

@@ -2,10 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arrays.h"
+#include "files.h"
 #include "xor_codec.h"
-
-#define NAME(text) text, NDPRESS_NUL_TERMINATED
 
 // A file in memory, behind callbacks that take a little at a time.
 typedef struct {
@@ -38,113 +36,6 @@ static ndpress_status write_to_file(void *user, const void *src, size_t src_len,
     return fwrite(src, 1, src_len, user) == src_len ? NDPRESS_OK : NDPRESS_ERR_IO;
 }
 
-static ndpress_writer *new_writer(const ndpress_context *context, const char *format) {
-    ndpress_writer *writer;
-    OK(ndpress_writer_new(context, &writer, ERR));
-    OK(ndpress_writer_set(writer, "format", format, ERR));
-    OK(ndpress_writer_open_memory(writer, ERR));
-    return writer;
-}
-
-static ndpress_bytes *finished(ndpress_writer *writer) {
-    ndpress_bytes *file;
-    OK(ndpress_writer_finish(writer, ERR));
-    OK(ndpress_writer_take_bytes(writer, &file, ERR));
-    ndpress_writer_free(writer);
-    return file;
-}
-
-static void release_bytes(void *user) { ndpress_bytes_free(user); }
-
-// The reader takes over `file`.
-static ndpress_reader *reader_of(const ndpress_context *context, ndpress_bytes *file) {
-    ndpress_reader *reader;
-    OK(ndpress_reader_new(context, &reader, ERR));
-    OK(ndpress_reader_open_memory(reader, ndpress_bytes_data(file), ndpress_bytes_len(file), release_bytes, file, ERR));
-    return reader;
-}
-
-static ndpress_array *through(const char *format, const ndpress_array *array) {
-    ndpress_writer *writer = new_writer(NULL, test_note = format);
-    ndpress_array *back;
-    OK(ndpress_writer_write(writer, NAME("array"), array, ERR));
-    ndpress_reader *reader = reader_of(NULL, finished(writer));
-    CHECK(strcmp(ndpress_reader_format(reader), format) == 0);
-    OK(ndpress_reader_read(reader, NAME("array"), &back, ERR));
-    ndpress_reader_free(reader);
-    return back;
-}
-
-static ndpress_array *noisy(const int64_t *shape, size_t rank) {
-    ndpress_array *array = zeros(shape, rank);
-    void *data;
-    OK(ndpress_array_pin(array, &data, ERR));
-    noise(data, (size_t)ndpress_array_count(array), 3);
-    ndpress_array_unpin(array);
-    return array;
-}
-
-TEST(every_format_keeps_views_scalars_and_empty_arrays) {
-    static const char *const formats[] = {"ndp", "safetensors", "npy", "npz", "nd4j", "binaryserde"};
-    ndpress_array *array = counting(DIMS(4, 6)), *arrays[5] = {zeros(NULL, 0), zeros(DIMS(0)), zeros(DIMS(3, 0, 2))};
-    OK(ndpress_array_duplicate(array, NDPRESS_ORDER_F, &arrays[3], ERR));
-    OK(ndpress_array_slice(array, 1, 5, 3, -2, &arrays[4], ERR));
-    for (size_t f = 0; f < COUNT(formats); f++) {
-        for (size_t i = 0; i < COUNT(arrays); i++) {
-            ndpress_array *back = through(formats[f], arrays[i]);
-            CHECK(equal(back, arrays[i], 0));
-            ndpress_array_free(back);
-        }
-    }
-    free_arrays(arrays, COUNT(arrays));
-    ndpress_array_free(array);
-}
-
-// This test and the next are ND4J's, from its tests of compressed serialization.
-TEST(a_compressed_array_survives_an_nd4j_stream) {
-    static const struct {
-        const char *codec;
-        double last;
-        size_t count;
-        double tolerance;
-    } cases[] = {{"UINT8", 250, 250, 0}, {"GZIP", 10, 11, 0}, {"FLOAT16", 5, 10, 0.1}};
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        ndpress_array *plain = linspace(1, cases[i].last, cases[i].count), *packed = compressed(plain, cases[i].codec);
-        ndpress_array *back = through("nd4j", packed);
-        CHECK(ndpress_array_is_compressed(back) && equal(back, plain, cases[i].tolerance));
-        FREE_ARRAYS(plain, packed, back);
-    }
-}
-
-TEST(arrays_survive_binaryserde) {
-    ndpress_array *one = zeros(NULL, 0), *many = zeros(DIMS(10000000)), *square = noisy(DIMS(5, 5));
-    OK(ndpress_array_assign_scalar(one, NDPRESS_FLOAT32, &(float){1}, ERR));
-    ndpress_array *packed_one = compressed(one, "GZIP"), *packed_many = compressed(many, "GZIP");
-    ndpress_array *sent[] = {one, packed_one, packed_many, square}, *expected[] = {one, one, many, square};
-    for (size_t i = 0; i < COUNT(sent); i++) {
-        ndpress_array *back = through("binaryserde", sent[i]);
-        CHECK(equal(back, expected[i], 0) && ndpress_array_is_compressed(back) == ndpress_array_is_compressed(sent[i]));
-        ndpress_array_free(back);
-    }
-
-    ndpress_writer *writer = new_writer(NULL, "binaryserde");
-    OK(ndpress_writer_write(writer, NAME("array"), square, ERR));
-    ndpress_reader *reader = reader_of(NULL, finished(writer));
-    const ndpress_tensor_info *info = ndpress_reader_tensor(reader, 0);
-    CHECK(has_shape(square, info->shape, info->rank) && info->order == NDPRESS_ORDER_C && info->strides[0] == 5);
-    ndpress_reader_free(reader);
-    FREE_ARRAYS(one, many, square, packed_one, packed_many);
-}
-
-TEST(a_gradient_message_survives_an_nd4j_stream) {
-    ndpress_array *gradient = vector_of(FLOATS(-1, -2, 0, 0, 1, 1)), *target = zeros(DIMS(6)), *message;
-    OK(ndpress_gradient_encode_threshold(NULL, gradient, 0.5f, NDPRESS_NO_BOUNDARY, &message, ERR));
-    ndpress_array *back = through("nd4j", message);
-    OK(ndpress_gradient_add_message(NULL, target, back, ERR));
-    CHECK(holds(target, FLOATS(-0.5f, -0.5f, 0, 0, 0.5f, 0.5f), 0));
-    FREE_ARRAYS(gradient, target, message, back);
-}
-
 TEST(an_archive_lists_what_went_in) {
     ndpress_writer *writer = new_writer(NULL, "ndp");
     ndpress_codec *lossy = codec_named(NULL, "THRESHOLD");
@@ -154,7 +45,7 @@ TEST(an_archive_lists_what_went_in) {
     OK(ndpress_writer_use_codec(writer, lossy, ERR));
     OK(ndpress_writer_write(writer, NAME("lossy"), array, ERR));
     FAILS(ndpress_writer_write(writer, NAME("lossy"), array, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "already");
-    ndpress_reader *reader = reader_of(NULL, finished(writer));
+    ndpress_reader *reader = reader_of("ndp", finished(writer));
 
     const ndpress_tensor_info *first = ndpress_reader_tensor(reader, 0), *second;
     OK(ndpress_reader_find(reader, NAME("lossy"), &second, ERR));
@@ -187,7 +78,7 @@ TEST(names_and_metadata_stay_whole) {
     OK(ndpress_writer_write_metadata(writer, odd, len, odd, len, ERR));
     FAILS(ndpress_writer_write(writer, odd, len, two, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "a\\0\\\"\\n");
     FAILS(ndpress_writer_write(writer, NAME("\xff"), two, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "not UTF-8");
-    ndpress_reader *reader = reader_of(NULL, finished(writer));
+    ndpress_reader *reader = reader_of("ndp", finished(writer));
     const ndpress_tensor_info *info = ndpress_reader_tensor(reader, 1);
     const ndpress_pair *pair = ndpress_reader_metadata(reader, 0);
     CHECK(info->name_len == len && memcmp(info->name, odd, sizeof odd) == 0);
@@ -313,7 +204,8 @@ TEST(calls_out_of_turn_are_refused) {
     FAILS(ndpress_reader_verify(reader, ERR), NDPRESS_ERR_INVALID_STATE, "not open");
     FAILS(ndpress_reader_set(reader, "speed", "1", ERR), NDPRESS_ERR_NOT_FOUND, "salvage");
     FAILS(ndpress_reader_open_path(reader, scratch_path(".npy"), ERR), NDPRESS_ERR_IO, "are_refused.npy");
-    FAILS(ndpress_reader_open_stream(reader, NULL, count_release, &releases, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "`read`");
+    FAILS(ndpress_reader_open_stream(reader, NULL, count_release, &releases, ERR), NDPRESS_ERR_INVALID_ARGUMENT,
+          "`read`");
     CHECK(ndpress_reader_open_memory(reader, "junk", 4, count_release, &releases, NULL) != NDPRESS_OK);
     CHECK(ndpress_reader_format(reader) == NULL && ndpress_reader_tensor_count(reader) == 0);
     ndpress_reader_free(reader);
@@ -390,21 +282,4 @@ TEST(a_file_records_that_a_users_codec_was_meant) {
     ndpress_bytes_free(bytes);
     ndpress_codec_free(codec);
     ndpress_context_free(context);
-}
-
-TEST(a_real_gradient_is_its_message_plus_its_residual) {
-    const char *path = corpus_path("nd4j/LenetMnist_flattenedGradients.bin");
-    if (!path) return;
-    ndpress_reader *reader;
-    ndpress_array *gradient, *residual, *message;
-    OK(ndpress_reader_new(NULL, &reader, ERR));
-    OK(ndpress_reader_open_path(reader, path, ERR));
-    OK(ndpress_reader_read(reader, NAME("array"), &gradient, ERR));
-    OK(ndpress_reader_read(reader, NAME("array"), &residual, ERR));
-    OK(ndpress_gradient_encode_threshold(NULL, residual, 0.001f, NDPRESS_NO_BOUNDARY, &message, ERR));
-    CHECK(ndpress_array_count(message) > 100 && !equal(residual, gradient, 0.0009));
-    OK(ndpress_gradient_add_message(NULL, residual, message, ERR));
-    CHECK(equal(residual, gradient, 1e-6));
-    ndpress_reader_free(reader);
-    FREE_ARRAYS(gradient, residual, message);
 }

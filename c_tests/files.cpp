@@ -14,6 +14,8 @@ TEST(a_file_goes_there_and_back) {
     writer.write_metadata("step", name);
     writer.use_codec(Codec("INT8"));
     writer.write("lossy", array);
+    writer.use_codec(Codec("BOUNDED").set("abs_error", "0.25"));
+    writer.write("bounded", array);
     writer.use_codec(nullptr);
     writer.use_tile({1, 1});
     writer.write(name, array);
@@ -24,7 +26,8 @@ TEST(a_file_goes_there_and_back) {
     const Reader reader(path);
     reader.verify();
     CHECK(reader.format() == "ndp" && reader.metadata().at("step") == name && reader.damage().empty());
-    CHECK(reader.tensors().at(1).name == name && reader.find("lossy").codec == "INT8");
+    CHECK(reader.tensors().at(2).name == name && reader.find("lossy").codec == "INT8");
+    CHECK(reader.find("bounded").options.at("abs_error") == "0.25" && reader.read("bounded").equals(array, 0.25));
     CHECK(reader.read(name).equals(array) && reader.read_compressed("lossy").get<float>({0, 0}) == 1);
     CHECK(reader.read_box(name, {1, 0}, {1, 2}).to_vector<float>() == (Floats{3, 4}));
     Floats values(4);
@@ -62,9 +65,9 @@ TEST(lambdas_are_callbacks_and_may_throw) {
 
 TEST(an_array_becomes_bytes) {
     const Array array = Array::from_elements(Floats{0.1f}, {});
-    const Bytes exact = to_bytes(array), lossy = to_bytes(array, Codec("FLOAT16"));
-    CHECK(from_bytes(exact.data(), exact.size()).get<float>({}) == 0.1f);
-    CHECK(from_bytes(lossy.data(), lossy.size()).get<float>({}) == 0.0999755859375f);
+    const Bytes exact = array.to_bytes(), lossy = array.to_bytes(Codec("FLOAT16"));
+    CHECK(Array::from_bytes(exact.data(), exact.size()).get<float>({}) == 0.1f);
+    CHECK(Array::from_bytes(lossy.data(), lossy.size()).get<float>({}) == 0.0999755859375f);
 
     Writer writer;
     writer.set("format", "npy");

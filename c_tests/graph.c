@@ -1,9 +1,6 @@
 // Building, saving, loading and editing SameDiff graphs.
-#include <stdlib.h>
+#include "files.h"
 
-#include "arrays.h"
-
-#define NAME(text) text, NDPRESS_NUL_TERMINATED
 #define NAMES(...) strings((const char *[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__})))
 #define SCALAR NULL, 0
 
@@ -40,7 +37,7 @@ static void add(ndpress_graph *graph, ndpress_item *item) {
 // A node with one float32 output of its own name.
 static ndpress_item *node(const char *name, const char *op_name, ndpress_value *inputs) {
     ndpress_item *item;
-    OK(ndpress_node_new(NAME(name), op_name, NULL, &item, ERR));
+    OK(ndpress_item_new_node(NAME(name), op_name, NULL, &item, ERR));
     return set(set(set(item, "inputs", inputs), "outputs", NAMES(name)), "output_types", NAMES("float32"));
 }
 
@@ -68,9 +65,10 @@ static ndpress_item *with_every_property(ndpress_item *item) {
     const int64_t longs[] = {INT64_MIN, INT64_MAX};
     const double doubles[] = {0.5, -0.0, 1e300, 4};
     ndpress_array *arrays[] = {counting(DIMS(2, 3)), vector_of(FLOATS(7))};
+    const ndpress_array *list[] = {arrays[0], arrays[1]};
     ndpress_value *one, *two;
-    OK(ndpress_value_from_arrays(SCALAR, arrays, 1, &one, ERR));
-    OK(ndpress_value_from_arrays(DIMS(2), arrays, 2, &two, ERR));
+    OK(ndpress_value_from_arrays(SCALAR, list, 1, &one, ERR));
+    OK(ndpress_value_from_arrays(DIMS(2), list, 2, &two, ERR));
     free_arrays(arrays, 2);
     set(item, "properties.null", NULL);
     set(item, "properties.bool", numbers(NDPRESS_VALUE_BOOL, SCALAR, bools, 1));
@@ -94,9 +92,9 @@ static ndpress_graph *doubling(void) {
     ndpress_item *item;
     ndpress_array *limit = vector_of(FLOATS(100));
     OK(ndpress_graph_new(&graph, ERR));
-    OK(ndpress_variable_new(NAME("x"), "PLACEHOLDER", NDPRESS_FLOAT32, NULL, &item, ERR));
+    OK(ndpress_item_new_variable(NAME("x"), "PLACEHOLDER", NDPRESS_FLOAT32, NULL, &item, ERR));
     add(graph, set(item, "shape", numbers(NDPRESS_VALUE_LONG, DIMS(2), DIMS(1, -1))));
-    OK(ndpress_variable_new(NAME("limit"), "CONSTANT", NDPRESS_FLOAT32, limit, &item, ERR));
+    OK(ndpress_item_new_variable(NAME("limit"), "CONSTANT", NDPRESS_FLOAT32, limit, &item, ERR));
     add(graph, item);
     ndpress_array_free(limit);
     add(graph, set(node("x_in", "enter", NAMES("x")), "properties.frameName", string("loop")));
@@ -122,7 +120,8 @@ TEST(a_graph_with_a_loop_and_every_property_kind_survives_saving) {
     CHECK(ndpress_graph_item_count(loaded, NDPRESS_ITEM_NODE) == 8);
     CHECK(ndpress_graph_item_count(loaded, NDPRESS_ITEM_VARIABLE) == 11);
 
-    ndpress_item *twice = find(loaded, NDPRESS_ITEM_NODE, "twice"), *enter = find(loaded, NDPRESS_ITEM_NODE, "limit_in");
+    ndpress_item *twice = find(loaded, NDPRESS_ITEM_NODE, "twice");
+    ndpress_item *enter = find(loaded, NDPRESS_ITEM_NODE, "limit_in");
     ndpress_item *going = find(loaded, NDPRESS_ITEM_VARIABLE, "going");
     ndpress_item *expected = with_every_property(node("twice", "add", NAMES("going", "going")));
     ndpress_graph_free(built);
@@ -159,16 +158,16 @@ TEST(every_node_equals_its_clone_and_its_flat_form) {
         ndpress_item *original, *clone, *read;
         ndpress_bytes *flat;
         OK(ndpress_graph_item(graph, NDPRESS_ITEM_NODE, i, &original, ERR));
-        OK(ndpress_node_clone(graph, original, NULL, NULL, &clone, ERR));
-        OK(ndpress_node_to_flat(graph, original, &flat, ERR));
-        OK(ndpress_node_from_flat(NULL, graph, ndpress_bytes_data(flat), ndpress_bytes_len(flat), &read, ERR));
+        OK(ndpress_graph_clone_node(graph, original, NULL, NULL, &clone, ERR));
+        OK(ndpress_graph_node_to_flat(graph, original, &flat, ERR));
+        OK(ndpress_graph_node_from_flat(NULL, graph, ndpress_bytes_data(flat), ndpress_bytes_len(flat), &read, ERR));
         CHECK(ndpress_item_equals(original, clone) && ndpress_item_equals(original, read));
         ndpress_item_free(clone);
         if (field_is(original, "name", string("twice"))) {
-            OK(ndpress_node_clone(graph, original, names, ids, &clone, ERR));
+            OK(ndpress_graph_clone_node(graph, original, names, ids, &clone, ERR));
             CHECK(ndpress_item_equals(original, clone));
         } else {
-            FAILS(ndpress_node_clone(graph, original, names, ids, &clone, ERR), NDPRESS_ERR_NOT_FOUND, "the input");
+            FAILS(ndpress_graph_clone_node(graph, original, names, ids, &clone, ERR), NDPRESS_ERR_NOT_FOUND, "input");
         }
         ndpress_item_free(original), ndpress_item_free(clone), ndpress_item_free(read), ndpress_bytes_free(flat);
     }
@@ -191,6 +190,30 @@ TEST(mistakes_in_a_graph_are_named) {
     OK(ndpress_graph_remove(graph, NDPRESS_ITEM_VARIABLE, NAME("limit"), ERR));
     FAILS(ndpress_graph_to_bytes(graph, &bytes, ERR), NDPRESS_ERR_NOT_FOUND, "node \"limit_in\": the input \"limit\"");
     ndpress_value_free(value), ndpress_item_free(item), ndpress_graph_free(graph);
+}
+
+TEST(a_graph_has_any_path_and_comes_through_a_reader) {
+    // Not UTF-8.
+    const char *path = scratch_path("\xff.fb");
+    ndpress_graph *built = doubling(), *loaded, *read;
+    ndpress_reader *reader = new_reader(NULL, "samediff");
+    OK(ndpress_graph_complete(built, ERR));
+    OK(ndpress_graph_save(built, path, ERR));
+    OK(ndpress_graph_load(NULL, path, &loaded, ERR));
+    FAILS(ndpress_graph_from_reader(reader, &read, ERR), NDPRESS_ERR_INVALID_STATE, "not open");
+    OK(ndpress_reader_open_path(reader, path, ERR));
+    OK(ndpress_graph_from_reader(reader, &read, ERR));
+    ndpress_reader_free(reader);
+    CHECK(ndpress_graph_equals(loaded, built) && ndpress_graph_equals(read, built));
+    ndpress_graph_free(built), ndpress_graph_free(loaded), ndpress_graph_free(read);
+
+    ndpress_array *array = counting(DIMS(2));
+    ndpress_item *item;
+    reader = reader_of("npy", file_of("npy", array));
+    FAILS(ndpress_graph_from_reader(reader, &read, ERR), NDPRESS_ERR_UNSUPPORTED, "no SameDiff graph");
+    FAILS(ndpress_item_new_variable(NAME("w"), "VARIABLE", NDPRESS_INT8, array, &item, ERR),
+          NDPRESS_ERR_INVALID_ARGUMENT, "`array` is float32, but `dtype` is int8");
+    ndpress_reader_free(reader), ndpress_array_free(array);
 }
 
 TEST(a_compressed_array_is_stored_plain_in_a_flat_array) {

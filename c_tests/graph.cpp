@@ -24,19 +24,29 @@ TEST(a_graph_is_built_edited_and_saved_in_cpp) {
     const Bytes file = graph.to_bytes();
     const Graph loaded = Graph::from_bytes(file.data(), file.size());
     CHECK(loaded == graph);
+    const char *path = scratch_path(".fb");
+    graph.save(path);
+    CHECK(Graph::load(path) == graph && Graph::from_reader(Reader(path)) == graph);
     CHECK(loaded.get("placeholders").to_vector<std::string>() == Names{"x"});
     node = loaded.item(ItemKind::Node, 0);
     CHECK(node.get("inputs").to_vector<std::string>() == (Names{"x", odd}));
     CHECK(node.get("bool_args").to_vector<bool>() == (std::vector<bool>{false, true}));
     CHECK(node.get("properties.alpha").to_one<double>() == 1.5 && node.get("properties.mt").kind() == ValueKind::Null);
-    CHECK(loaded.node_clone(node) == node);
+    CHECK(loaded.clone_node(node) == node);
+    CHECK(loaded.clone_node(node, Value::list(Names{"x", odd}), Value::list({7, 9})) == node);
+    const Bytes flat = loaded.node_to_flat(node);
+    CHECK(loaded.node_from_flat(flat.data(), flat.size()) == node);
+    CHECK(node.keys().front() == "name" && loaded.keys().front() == "id");
+    graph.remove(ItemKind::Node, "y");
+    CHECK(graph.item_count(node.kind()) == 0 && graph != loaded);
     CHECK(loaded.item(ItemKind::UpdaterState, odd).get("arrays").array().to_vector<float>()[3] == 4);
     CHECK(throws(NDPRESS_ERR_INVALID_ARGUMENT, "another kind", [&] { node.get("id").to_one<double>(); }));
     CHECK(throws(NDPRESS_ERR_NOT_FOUND, "\"w\"", [&] { loaded.find(ItemKind::Variable, "w"); }));
 }
 
 TEST(the_mapper_is_reached_from_cpp) {
-    CHECK(op_number("mmul") == -273014250715117663 && op_number("tanh") == 29 && op_number("", "LOOP_COND") == 70);
+    CHECK(flat_op_number("mmul") == -273014250715117663 && flat_op_number("tanh") == 29);
+    CHECK(flat_op_number("", "LOOP_COND") == 70);
     CHECK(flat_code(FlatEnum::OpType, "VARIANCE") == 17 && flat_name(FlatEnum::OpType, 17) == "SUMMARYSTATS");
     CHECK(flat_code(FlatEnum::DType, "utf8") == 50 && flat_name(FlatEnum::ByteOrder, 1) == "BE");
     CHECK(throws(NDPRESS_ERR_UNSUPPORTED, "code 9", [] { flat_name(FlatEnum::VariableType, 9); }));
@@ -45,4 +55,8 @@ TEST(the_mapper_is_reached_from_cpp) {
     const Bytes flat = property_to_flat("padding", block);
     const auto [name, value] = property_from_flat(flat.data(), flat.size());
     CHECK(name == "padding" && value == block && value.shape() == (Shape{2, 3}));
+    CHECK(throws(NDPRESS_ERR_INVALID_ARGUMENT, "does not fit", [] { Value{UINT64_MAX}; }));
+
+    const Bytes strings = Array::from_strings({"a", "bc"}, {2}).to_flat();
+    CHECK(Array::from_flat(strings.data(), strings.size()).get_string({1}) == "bc");
 }

@@ -9,6 +9,11 @@ TEST(every_free_accepts_null) {
     ndpress_bytes_free(NULL);
     ndpress_codec_free(NULL);
     ndpress_error_free(NULL);
+    ndpress_graph_free(NULL);
+    ndpress_item_free(NULL);
+    ndpress_reader_free(NULL);
+    ndpress_value_free(NULL);
+    ndpress_writer_free(NULL);
     // NULL also stands for the default context, which must survive this.
     ndpress_context_free(NULL);
     ndpress_array *packed = compressed(array, "NOOP");

@@ -12,7 +12,7 @@ static const struct example {
     bool is_vector;
     int64_t element_wise_stride;
     bool direct;
-    size_t dimension;
+    int64_t dimension;
 } examples[] = {
     {"A", 2, {3, 4}, {4, 1}, 'c', 0, 12, false, 1, true, 1},
     {"B", 2, {3, 4}, {1, 3}, 'f', 0, 12, false, 1, true, 0},
@@ -43,13 +43,13 @@ static ndpress_array *example(char letter) {
 
 static bool is_direct(ndpress_array *const *arrays, size_t count) {
     bool direct;
-    OK(ndpress_plan_can_do_op_directly(arrays, count, &direct, ERR));
+    OK(ndpress_plan_can_do_op_directly((const ndpress_array *const *)arrays, count, &direct, ERR));
     return direct;
 }
 
-static size_t chosen(ndpress_array *const *arrays, size_t count) {
-    size_t dimension;
-    OK(ndpress_plan_choose_dimension(arrays, count, &dimension, ERR));
+static int64_t chosen(ndpress_array *const *arrays, size_t count) {
+    int64_t dimension;
+    OK(ndpress_plan_choose_dimension((const ndpress_array *const *)arrays, count, &dimension, ERR));
     return dimension;
 }
 

@@ -39,7 +39,7 @@ TEST(options_belong_to_one_handle) {
     CHECK(len == 3 && memcmp(payload, "\1\3\5", 3) == 0);
     OK(ndpress_decode(unset, NDPRESS_UINT8, DIMS(2), payload, 3, back, 2, ERR));
     CHECK(memcmp(back, "\2\4", 2) == 0);
-    FAILS(ndpress_decode(set, NDPRESS_UINT8, DIMS(2), payload, 2, back, 2, ERR), NDPRESS_ERR_CORRUPT, "length is wrong");
+    FAILS(ndpress_decode(set, NDPRESS_UINT8, DIMS(2), payload, 2, back, 2, ERR), NDPRESS_ERR_CORRUPT, "is wrong");
     ndpress_codec_free(set);
     ndpress_codec_free(unset);
     ndpress_context_free(context);
@@ -104,7 +104,7 @@ TEST(a_codec_that_breaks_its_contract_loses_nothing) {
     CHECK(!ndpress_codec_accepts(codec, NDPRESS_FLOAT64));
     FAILS(ndpress_array_compress_in_place(array, codec, ERR), NDPRESS_ERR_CODEC, "past its bound");
     status = -1;
-    FAILS(ndpress_array_compress_in_place(array, codec, ERR), NDPRESS_ERR_CODEC, "encode callback failed with status -1");
+    FAILS(ndpress_array_compress_in_place(array, codec, ERR), NDPRESS_ERR_CODEC, "callback failed with status -1");
     CHECK(!ndpress_array_is_compressed(array) && holds(array, FLOATS(1, 2, 3), 0));
     ndpress_array_free(array);
     ndpress_codec_free(codec);

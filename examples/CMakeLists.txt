@@ -15,6 +15,15 @@ set_tests_properties(example.checkpoint PROPERTIES FIXTURES_SETUP checkpoint)
 set_tests_properties(example.print_weights PROPERTIES
     FIXTURES_REQUIRED checkpoint PASS_REGULAR_EXPRESSION "bias: float32 .2.: 0.5 -0.25\n")
 
+if(UNIX)
+    add_test(NAME example.print_weights_of_a_dl4j_model COMMAND sh -c [[
+        [ -n "$NDPRESS_CORPUS" ] || { echo "skipped: NDPRESS_CORPUS is not set"; exit 77; }
+        exec "$@" "$NDPRESS_CORPUS/dl4j/MLPMoon_Model_RANDOM_INIT_UNTRAINED.zip"
+    ]] sh ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:print_weights>)
+    set_tests_properties(example.print_weights_of_a_dl4j_model PROPERTIES LABELS examples SKIP_RETURN_CODE 77
+        PASS_REGULAR_EXPRESSION "coefficients: float32 .1..102.: 0.435098 0.0904795 0.21976 -0.138314 ")
+endif()
+
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 foreach(page IN LISTS pages)

@@ -12,7 +12,8 @@ static ndpress_status print_tensor(const ndpress_reader *reader, const ndpress_t
 
     ndpress_array *array = NULL;
     ndpress_status status = NDPRESS_OK;
-    if (ndpress_dtype_size(info->dtype) > 0) status = ndpress_reader_read(reader, info->name, info->name_len, &array, err);
+    const bool has_numbers = ndpress_dtype_size(info->dtype) > 0;
+    if (has_numbers) status = ndpress_reader_read(reader, info->name, info->name_len, &array, err);
     for (int64_t i = 0; i < 6 && i < ndpress_array_count(array) && status == NDPRESS_OK; i++) {
         int64_t index[NDPRESS_MAX_RANK], rest = i;
         for (size_t d = info->rank; d-- > 0; rest /= info->shape[d]) index[d] = rest % info->shape[d];

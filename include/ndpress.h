@@ -6,23 +6,25 @@
 //
 // Errors    A call that can fail returns an `ndpress_status` and takes `err` last. Unless `err` is NULL, `*err`
 //           becomes NULL on success, or else an error to release with `ndpress_error_free`; what it held before is
-//           neither read nor freed. A failed call leaves its handles and inputs as they were. No call aborts, not
-//           even when a large allocation fails.
+//           neither read nor freed. A failed call leaves its handles and inputs as they were. No call aborts on bad
+//           input, or when there is no memory for the elements, payload or file that it was asked for.
 // Handles   A handle that arrives through `out` is yours, to release with its `_free`, which accepts NULL. After a
 //           failure `*out` is NULL. Handles keep what they need alive, so they can be freed in any order. A pointer
 //           that a function returns is borrowed from the handle, and is valid until that is freed.
-// NULL      A NULL `context` is the process-wide default context. A pointer may be NULL if its length is 0. Any
-//           other NULL is `NDPRESS_ERR_INVALID_ARGUMENT`, or makes a call without a status return 0, false or NULL.
+// NULL      A NULL `context` is the process-wide default context. A pointer may be NULL if its length is 0. `err`,
+//           `release` and `user` may be NULL. Any other NULL is `NDPRESS_ERR_INVALID_ARGUMENT`, or makes a call
+//           without a status return 0, false or NULL.
 // Memory    Elements and payloads may have any alignment, and are little-endian. Input is never written and must not
 //           overlap output. No pointer is kept after the call. A `_len` counts bytes, and a `count` elements.
 // Shapes    A shape is `rank` sizes, from 0 (a scalar) to `NDPRESS_MAX_RANK` of them. Strides and offsets count
-//           elements. Nothing is limited to 2^31.
+//           elements. A negative `dimension` counts from the end. Nothing is limited to 2^31.
 // Text      Text is UTF-8. Names and values that come from files may hold NUL, so they travel with a length: pass
 //           `NDPRESS_NUL_TERMINATED` as the length of a C string. Text from ndpress is also followed by a NUL.
+//           A `path` is a C string: any bytes on Unix, and UTF-8 elsewhere.
 // Threads   Several threads may use one handle at once through functions that take it as `const`. The comment on
 //           each handle's type says whether that holds for the others too. `_free` must be a handle's last call.
 // Growth    A struct that you allocate starts with `struct_size`. Zero the struct and set that to its `sizeof`.
-// Callbacks may run on any thread, and must not throw or `longjmp`.
+// Callbacks They may run on any thread. They must not throw, `longjmp`, or use the handles of the call that runs them.
 
 #ifndef NDPRESS_H
 #define NDPRESS_H
@@ -214,7 +216,7 @@ typedef ndpress_status (*ndpress_decode_fn)(void *user,
                                             ndpress_error **err);
 
 // Your own codec, for `ndpress_context_register`. Several threads may be in its callbacks at once. A callback fails
-// by returning a status, best through `ndpress_error_set`. It must not use the array that is being worked on.
+// by returning a status, best through `ndpress_error_set`.
 typedef struct {
     size_t struct_size;
     // 1 to 64 ASCII letters, digits, '_', '-' or '.'. Case does not matter.
@@ -247,7 +249,7 @@ typedef bool (*ndpress_progress_fn)(void *user, uint64_t done, uint64_t total);
 // status, best through `ndpress_error_set`.
 typedef ndpress_status (*ndpress_read_fn)(void *user, void *dst, size_t dst_len, size_t *filled, ndpress_error **err);
 
-// The same for the bytes from `offset`. If several threads use the reader at once, so they do this.
+// The same for the bytes from `offset`. Threads that use the reader at once may be in it at once.
 typedef ndpress_status (*ndpress_read_at_fn)(void *user,
                                              uint64_t offset,
                                              void *dst,
@@ -290,6 +292,9 @@ typedef struct {
     // The options that the codec was given.
     const ndpress_pair *options;
     size_t option_count;
+    // What its format says beyond all this, such as "nd4j.era", which the writer's option "era" takes.
+    const ndpress_pair *notes;
+    size_t note_count;
     // False if a lossy codec stored it.
     bool is_lossless;
 } ndpress_tensor_info;
@@ -416,7 +421,7 @@ typedef int32_t ndpress_flat_enum;
 // `ndpress_value_kind`: no value.
 #define NDPRESS_VALUE_NULL 0
 
-// Numbers: `bool`, `int32_t`, `int64_t` and `double`.
+// Numbers, under Java's names: `bool`, `int32_t`, `int64_t` and `double`.
 #define NDPRESS_VALUE_BOOL 1
 
 #define NDPRESS_VALUE_INT 2
@@ -725,7 +730,7 @@ ndpress_status ndpress_array_buffer(const ndpress_array *array, ndpress_buffer *
 //
 // Makes a view of `count` indices of one dimension: `start`, `start + step` and so on. `step` may be negative.
 ndpress_status ndpress_array_slice(const ndpress_array *array,
-                                   size_t dimension,
+                                   int64_t dimension,
                                    int64_t start,
                                    int64_t count,
                                    int64_t step,
@@ -753,7 +758,7 @@ ndpress_status ndpress_array_broadcast(const ndpress_array *array,
                                        ndpress_array **out,
                                        ndpress_error **err);
 
-// Gives the number of tensors along the `rank` given dimensions, which count from the end if negative.
+// Gives the number of tensors along the `rank` given dimensions.
 ndpress_status ndpress_array_tensor_count(const ndpress_array *array,
                                           const int64_t *dimensions,
                                           size_t rank,
@@ -881,18 +886,18 @@ ndpress_status ndpress_array_loss(const ndpress_array *original,
 //
 // Unlike ND4J it also requires equal shapes (or vectors of equal length), an element-wise stride of 1 or more in
 // every array, and arrays that are either the same view or share no memory.
-ndpress_status ndpress_plan_can_do_op_directly(ndpress_array *const *arrays,
+ndpress_status ndpress_plan_can_do_op_directly(const ndpress_array *const *arrays,
                                                size_t count,
                                                bool *direct,
                                                ndpress_error **err);
 
 // ND4J's `chooseElementWiseTensorDimension`: gives the dimension along which to cut the work into runs.
-ndpress_status ndpress_plan_choose_dimension(ndpress_array *const *arrays,
+ndpress_status ndpress_plan_choose_dimension(const ndpress_array *const *arrays,
                                              size_t count,
-                                             size_t *dimension,
+                                             int64_t *dimension,
                                              ndpress_error **err);
 
-// ND4J's `get1DTensorStats`: fills `stats`. A negative `dimension` counts from the end.
+// ND4J's `get1DTensorStats`: fills `stats`.
 ndpress_status ndpress_plan_tensor_stats(const ndpress_array *array,
                                          int64_t dimension,
                                          ndpress_tensor_stats *stats,
@@ -1116,13 +1121,14 @@ ndpress_status ndpress_reader_new(const ndpress_context *context, ndpress_reader
 // Sets an option, before the reader is opened.
 //
 // - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "nd4j", "binaryserde", "dl4j", "dataset" or
-//   "samediff".
+//   "samediff". BinarySerde has no signature, so it must be asked for.
 // - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
 //   copied to an unnamed temporary file.
 // - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.
 ndpress_status ndpress_reader_set(ndpress_reader *reader, const char *key, const char *value, ndpress_error **err);
 
 // Sets the progress callback, before the reader is opened. A cancelled read leaves the reader usable.
+// `release(user)` is called when the callback is replaced, or the reader freed.
 ndpress_status ndpress_reader_set_progress(ndpress_reader *reader,
                                            ndpress_progress_fn progress,
                                            ndpress_release_fn release,
@@ -1130,7 +1136,6 @@ ndpress_status ndpress_reader_set_progress(ndpress_reader *reader,
                                            ndpress_error **err);
 
 // Opens a file or a folder, and lists its tensors without reading them. It must not change while it is open.
-// `path` is any bytes on Unix, and UTF-8 elsewhere.
 ndpress_status ndpress_reader_open_path(ndpress_reader *reader, const char *path, ndpress_error **err);
 
 // Opens a file in memory, without a copy. `data` must stay valid and unchanged until `release(user)` is called,
@@ -1150,7 +1155,8 @@ ndpress_status ndpress_reader_open_stream(ndpress_reader *reader,
                                           void *user,
                                           ndpress_error **err);
 
-// Opens `len` bytes that can be read in any order. Only those that are needed are asked for.
+// Opens `len` bytes that can be read in any order. Only those that are needed are asked for. `release(user)` is
+// called when the reader is freed.
 ndpress_status ndpress_reader_open_positioned(ndpress_reader *reader,
                                               uint64_t len,
                                               ndpress_read_at_fn read_at,
@@ -1257,8 +1263,8 @@ ndpress_status ndpress_writer_new(const ndpress_context *context, ndpress_writer
 
 // Sets an option, before the writer is opened.
 //
-// - "format": "auto" (default: by the path's extension, or else "ndp"), "ndp", "safetensors", "npy", "npz", "nd4j"
-//   or "binaryserde".
+// - "format": "auto" (default: by the path's extension, or else "ndp"), "ndp", "safetensors", "npy", "npz", "nd4j",
+//   "binaryserde", "dl4j", "dataset" or "samediff".
 // - "append": "true" adds to the archive at the path, finished or not, or starts one.
 // - "overwrite": "false" refuses to replace an existing file; default "true".
 // - "sync": "false" lets `ndpress_writer_finish` return before the file is on disk; default "true".
@@ -1266,7 +1272,8 @@ ndpress_status ndpress_writer_new(const ndpress_context *context, ndpress_writer
 // - "era": for ND4J's formats, "a" (up to 1.0.0-beta), "b" (beta2 and beta3) or "c" (default; from beta4).
 ndpress_status ndpress_writer_set(ndpress_writer *writer, const char *key, const char *value, ndpress_error **err);
 
-// Sets the progress callback, before the writer is opened.
+// Sets the progress callback, before the writer is opened. `release(user)` is called when the callback is replaced,
+// or at the latest when the writer is freed.
 ndpress_status ndpress_writer_set_progress(ndpress_writer *writer,
                                            ndpress_progress_fn progress,
                                            ndpress_release_fn release,
@@ -1274,7 +1281,6 @@ ndpress_status ndpress_writer_set_progress(ndpress_writer *writer,
                                            ndpress_error **err);
 
 // Opens a file. It appears when the writer is first flushed or finished; until then, one that is there stays.
-// `path` is any bytes on Unix, and UTF-8 elsewhere.
 ndpress_status ndpress_writer_open_path(ndpress_writer *writer, const char *path, ndpress_error **err);
 
 // Opens a file in memory, which `ndpress_writer_take_bytes` gives once it is finished.
@@ -1387,18 +1393,23 @@ ndpress_status ndpress_array_to_dlpack(ndpress_array *array,
                                        struct DLManagedTensorVersioned **out,
                                        ndpress_error **err);
 
+// The same for a consumer from before DLPack 1.0. That cannot be told not to write, so a read-only array is
+// `NDPRESS_ERR_INVALID_STATE`.
+ndpress_status ndpress_array_to_dlpack_legacy(ndpress_array *array, struct DLManagedTensor **out, ndpress_error **err);
+
 // ==== Graph values ====
 //
-// Makes a value from `count` numbers of that kind. `NDPRESS_VALUE_NULL` takes none, and any shape.
+// Makes a value with a copy of `count` numbers of that kind, which fill the shape. `NDPRESS_VALUE_NULL` takes none,
+// and any shape.
 ndpress_status ndpress_value_from_numbers(ndpress_value_kind kind,
                                           const int64_t *shape,
                                           size_t rank,
-                                          const void *src,
+                                          const void *numbers,
                                           size_t count,
                                           ndpress_value **out,
                                           ndpress_error **err);
 
-// Makes a value from `count` strings. `lens` gives each length, or is NULL if all are C strings.
+// Makes a value with copies of `count` strings. `lens` gives each length, or is NULL if all are C strings.
 ndpress_status ndpress_value_from_strings(const int64_t *shape,
                                           size_t rank,
                                           const char *const *strings,
@@ -1410,7 +1421,7 @@ ndpress_status ndpress_value_from_strings(const int64_t *shape,
 // Makes a value from `count` arrays, and shares their elements.
 ndpress_status ndpress_value_from_arrays(const int64_t *shape,
                                          size_t rank,
-                                         ndpress_array *const *arrays,
+                                         const ndpress_array *const *arrays,
                                          size_t count,
                                          ndpress_value **out,
                                          ndpress_error **err);
@@ -1433,47 +1444,50 @@ const void *ndpress_value_numbers(const ndpress_value *value, ndpress_value_kind
 // String `index`, or NULL if there is none. Its length goes to `*len`, unless `len` is NULL.
 const char *ndpress_value_string(const ndpress_value *value, size_t index, size_t *len);
 
-// Array `index`, which shares its elements with the value and with the graph that it came from.
+// Gives array `index`, which shares its elements with the value and with the graph that it came from.
 ndpress_status ndpress_value_array(const ndpress_value *value, size_t index, ndpress_array **out, ndpress_error **err);
 
 // Whether the shapes are equal, and the elements have the same kind and bits.
 bool ndpress_value_equals(const ndpress_value *x, const ndpress_value *y);
 
-// Releases the value.
+// Releases a value.
 void ndpress_value_free(ndpress_value *value);
 
 // ==== Graph items ====
 //
 // Makes a variable. `variable_type` is "VARIABLE" (trainable), "CONSTANT", "ARRAY" (a node's output) or
-// "PLACEHOLDER". `array` is its stored value, or NULL.
-ndpress_status ndpress_variable_new(const char *name,
-                                    size_t name_len,
-                                    const char *variable_type,
-                                    ndpress_dtype dtype,
-                                    const ndpress_array *array,
-                                    ndpress_item **out,
-                                    ndpress_error **err);
+// "PLACEHOLDER". `array` is its stored value, which has the type `dtype` and shares its elements, or NULL.
+ndpress_status ndpress_item_new_variable(const char *name,
+                                         size_t name_len,
+                                         const char *variable_type,
+                                         ndpress_dtype dtype,
+                                         const ndpress_array *array,
+                                         ndpress_item **out,
+                                         ndpress_error **err);
 
 // Makes a node of the op called `op_name`, with that op's number. `op_type` is a name such as "CUSTOM", or NULL for
 // the type that ND4J's logic or legacy op of that name has, and "CUSTOM" if there is none.
-ndpress_status ndpress_node_new(const char *name,
-                                size_t name_len,
-                                const char *op_name,
-                                const char *op_type,
-                                ndpress_item **out,
-                                ndpress_error **err);
+ndpress_status ndpress_item_new_node(const char *name,
+                                     size_t name_len,
+                                     const char *op_name,
+                                     const char *op_type,
+                                     ndpress_item **out,
+                                     ndpress_error **err);
 
 // Makes an updater state without arrays, for the variable of that name.
-ndpress_status ndpress_updater_state_new(const char *name, size_t name_len, ndpress_item **out, ndpress_error **err);
+ndpress_status ndpress_item_new_updater_state(const char *name,
+                                              size_t name_len,
+                                              ndpress_item **out,
+                                              ndpress_error **err);
 
 // The list that the item belongs in.
 ndpress_item_kind ndpress_item_kind_of(const ndpress_item *item);
 
-// The keys of the item's fields, as a list of strings.
+// Gives the keys of the item's fields, as a list of strings.
 ndpress_status ndpress_item_keys(const ndpress_item *item, ndpress_value **out, ndpress_error **err);
 
-// The value of one field. [] marks a list, and ? a field that may be null. Element types and other enumerations
-// are read as names, and set by name or by number.
+// Gives the value of one field. [] marks a list, and ? a field that may be null. Element types and other
+// enumerations are read as names, and set by name or by number.
 //
 // variable       string: name, variable_type, dtype, control_deps[], control_deps_for_op[], control_deps_for_var[]
 //                int: id[] (a number and an output index), device      long: shape[]?      array: array?
@@ -1484,7 +1498,8 @@ ndpress_status ndpress_item_keys(const ndpress_item *item, ndpress_value **out, 
 // updater state  string: name, keys[]      array: arrays[]
 //
 // Inputs and outputs are names of variables. `properties` lists the names of the properties, and setting it removes
-// those that it leaves out. Setting `properties.NAME` adds or replaces one.
+// those that it leaves out. Setting `properties.NAME` adds or replaces one. A property with a NUL in its name is
+// listed and kept, but no key reaches it.
 ndpress_status ndpress_item_get(const ndpress_item *item, const char *key, ndpress_value **out, ndpress_error **err);
 
 // Changes one field. A NULL `value` is the null value, which clears a list or an optional field. Integers convert
@@ -1494,7 +1509,7 @@ ndpress_status ndpress_item_set(ndpress_item *item, const char *key, const ndpre
 // Whether all fields are equal, except for a node's id, its frame's id and the order of its properties.
 bool ndpress_item_equals(const ndpress_item *x, const ndpress_item *y);
 
-// Releases the item.
+// Releases an item.
 void ndpress_item_free(ndpress_item *item);
 
 // ==== Graphs ====
@@ -1515,11 +1530,15 @@ ndpress_status ndpress_graph_from_bytes(const ndpress_context *context,
                                         ndpress_graph **out,
                                         ndpress_error **err);
 
-// Saves the graph, with what `ndpress_graph_complete` fills in. The file appears whole or not at all, and replaces any
-// other. It is refused for a graph in the 2018 schema, while the field `dropped` is set, and from 2 GiB on.
+// Loads the graph that an open reader's input is, or was compressed from. This is the way from a stream or from
+// callbacks. Any other input is `NDPRESS_ERR_UNSUPPORTED`.
+ndpress_status ndpress_graph_from_reader(const ndpress_reader *reader, ndpress_graph **out, ndpress_error **err);
+
+// Saves the graph, with what `ndpress_graph_complete` fills in. The file appears whole or not at all, and replaces
+// any other. It is refused for a graph in the 2018 schema, while the field `dropped` is set, and from 2 GiB on.
 ndpress_status ndpress_graph_save(const ndpress_graph *graph, const char *path, ndpress_error **err);
 
-// The bytes that `ndpress_graph_save` writes.
+// Gives the bytes that `ndpress_graph_save` writes.
 ndpress_status ndpress_graph_to_bytes(const ndpress_graph *graph, ndpress_bytes **out, ndpress_error **err);
 
 // Checks that the names in the graph refer to something, and fills in what saving would. Ids are kept, unless they
@@ -1528,10 +1547,10 @@ ndpress_status ndpress_graph_to_bytes(const ndpress_graph *graph, ndpress_bytes 
 // reduction gets its `bool_args` from the property `keepDims`.
 ndpress_status ndpress_graph_complete(ndpress_graph *graph, ndpress_error **err);
 
-// The keys of the graph's fields, as a list of strings.
+// Gives the keys of the graph's fields, as a list of strings.
 ndpress_status ndpress_graph_keys(const ndpress_graph *graph, ndpress_value **out, ndpress_error **err);
 
-// The value of one field, marked as for `ndpress_item_get`.
+// Gives the value of one field, marked as for `ndpress_item_get`.
 //
 // long    id, configuration.id?, configuration.footprint_forward?, configuration.footprint_backward?
 // bool    configuration.timestats?
@@ -1550,14 +1569,14 @@ ndpress_status ndpress_graph_set(ndpress_graph *graph,
 // The number of items of that kind.
 size_t ndpress_graph_item_count(const ndpress_graph *graph, ndpress_item_kind kind);
 
-// A copy of item `index` of that kind, in the order of the file.
+// Gives a copy of item `index` of that kind, in the order of the file.
 ndpress_status ndpress_graph_item(const ndpress_graph *graph,
                                   ndpress_item_kind kind,
                                   size_t index,
                                   ndpress_item **out,
                                   ndpress_error **err);
 
-// The index of the item of that kind and name, in constant time, or `NDPRESS_ERR_NOT_FOUND`.
+// Gives the index of the item of that kind and name, in constant time. None is `NDPRESS_ERR_NOT_FOUND`.
 ndpress_status ndpress_graph_find(const ndpress_graph *graph,
                                   ndpress_item_kind kind,
                                   const char *name,
@@ -1593,54 +1612,54 @@ ndpress_status ndpress_graph_rename_variable(ndpress_graph *graph,
 // Whether the fields, items and ids are equal. A graph that was built equals its loaded copy once it is complete.
 bool ndpress_graph_equals(const ndpress_graph *x, const ndpress_graph *y);
 
-// Releases the graph.
+// Releases a graph. Its items, values and arrays do not need it.
 void ndpress_graph_free(ndpress_graph *graph);
 
 // ==== SameDiff's FlatBuffers mapping ====
 //
-// The byte that a graph file stores for the value of that name, in any case.
+// Gives the byte that a graph file stores for the value of that name, in any case.
 ndpress_status ndpress_flat_code(ndpress_flat_enum enumeration, const char *name, int8_t *code, ndpress_error **err);
 
-// The name of the value that a byte stands for, as text.
+// Gives the name of the value that a byte stands for, as text.
 ndpress_status ndpress_flat_name(ndpress_flat_enum enumeration, int8_t code, ndpress_bytes **out, ndpress_error **err);
 
-// The number of an op, whose type is given as for `ndpress_node_new`. A custom op's is the hash of its name, or of the
-// name that it is an alias of. An unknown logic or legacy name is an error.
-ndpress_status ndpress_op_number(const char *op_name, const char *op_type, int64_t *number, ndpress_error **err);
+// Gives the number of an op, whose type is given as for `ndpress_item_new_node`. A custom op's is the hash of its
+// name, or of the name that it is an alias of. An unknown logic or legacy name is an error.
+ndpress_status ndpress_flat_op_number(const char *op_name, const char *op_type, int64_t *number, ndpress_error **err);
 
-// A FlatBuffer whose root is `node` as a FlatNode. Its inputs must be variables of `graph` that have ids, as they do
-// after loading or `ndpress_graph_complete`.
-ndpress_status ndpress_node_to_flat(const ndpress_graph *graph,
-                                    const ndpress_item *node,
-                                    ndpress_bytes **out,
-                                    ndpress_error **err);
+// Gives a FlatBuffer whose root is `node` as a FlatNode. Its inputs must be variables of `graph` that have ids, as
+// they do after loading or `ndpress_graph_complete`.
+ndpress_status ndpress_graph_node_to_flat(const ndpress_graph *graph,
+                                          const ndpress_item *node,
+                                          ndpress_bytes **out,
+                                          ndpress_error **err);
 
 // Reads a FlatNode, and looks its inputs up by id among the graph's variables.
-ndpress_status ndpress_node_from_flat(const ndpress_context *context,
-                                      const ndpress_graph *graph,
-                                      const void *src,
-                                      size_t src_len,
-                                      ndpress_item **out,
-                                      ndpress_error **err);
+ndpress_status ndpress_graph_node_from_flat(const ndpress_context *context,
+                                            const ndpress_graph *graph,
+                                            const void *src,
+                                            size_t src_len,
+                                            ndpress_item **out,
+                                            ndpress_error **err);
 
 // ND4J's `cloneViaSerialize`: writes `node` as a FlatNode and reads it back. The clone equals `node`, shares no array
-// with it, and has the id 0 and the frame id 1. On the way the graph's variables are numbered by position, unless
-// `names` and `numbers`, lists of strings and of as many ints, give a numbering that has every input.
-ndpress_status ndpress_node_clone(const ndpress_graph *graph,
-                                  const ndpress_item *node,
-                                  const ndpress_value *names,
-                                  const ndpress_value *numbers,
-                                  ndpress_item **out,
-                                  ndpress_error **err);
+// with it, and has the id 0 and the frame id 1. On the way the graph's variables are numbered: by position if `names`
+// and `numbers` are NULL, or else by those lists of strings and of as many ints, which must have every input.
+ndpress_status ndpress_graph_clone_node(const ndpress_graph *graph,
+                                        const ndpress_item *node,
+                                        const ndpress_value *names,
+                                        const ndpress_value *numbers,
+                                        ndpress_item **out,
+                                        ndpress_error **err);
 
-// A FlatBuffer whose root is FlatProperties: one property, with that name and value.
+// Gives a FlatBuffer whose root is FlatProperties: one property of that name. A NULL `value` is the null value.
 ndpress_status ndpress_property_to_flat(const char *name,
                                         size_t name_len,
                                         const ndpress_value *value,
                                         ndpress_bytes **out,
                                         ndpress_error **err);
 
-// Reads FlatProperties. Unless `name` is NULL, `*name` becomes the property's name as text, or NULL after a failure.
+// Reads FlatProperties. Unless `name` is NULL, `*name` receives the property's name as text, under the rules of `out`.
 ndpress_status ndpress_property_from_flat(const ndpress_context *context,
                                           const void *src,
                                           size_t src_len,
@@ -1648,7 +1667,7 @@ ndpress_status ndpress_property_from_flat(const ndpress_context *context,
                                           ndpress_value **out,
                                           ndpress_error **err);
 
-// A FlatBuffer whose root is `array` as a FlatArray. A compressed array is stored plain.
+// Gives a FlatBuffer whose root is `array` as a FlatArray. A compressed array is stored plain.
 ndpress_status ndpress_array_to_flat(const ndpress_array *array, ndpress_bytes **out, ndpress_error **err);
 
 // Reads a FlatArray.

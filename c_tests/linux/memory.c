@@ -1,29 +1,41 @@
-// Every codec on memory as hosts really hand it over, and under their floating-point settings.
+// Every codec and format on memory as hosts really hand it over, and under their floating-point settings.
 #include <math.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arrays.h"
+#include "files.h"
 
-enum { ROOM = 1 << 20 };
+// Every codec splits N floats among its threads.
+enum { ROOM = 1 << 20, N = (1 << 20) + 1 };
 
 static const ndpress_dtype floats[] = {NDPRESS_FLOAT16, NDPRESS_BFLOAT16, NDPRESS_FLOAT32, NDPRESS_FLOAT64};
 
-// ROOM bytes between two pages that must not be touched.
-static unsigned char *fenced(void) {
+// Two views of the same ROOM bytes, each between two pages that must not be touched.
+typedef struct {
+    unsigned char *writable;
+    const unsigned char *read_only;
+} region;
+
+static unsigned char *fenced(FILE *file, int access) {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     unsigned char *all = mmap(NULL, ROOM + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(all != MAP_FAILED && mprotect(all + page, ROOM, PROT_READ | PROT_WRITE) == 0);
+    CHECK(all != MAP_FAILED && mmap(all + page, ROOM, access, MAP_SHARED | MAP_FIXED, fileno(file), 0) == all + page);
     return all + page;
 }
 
-// Puts the bytes at `place` in `region`, and makes that read-only.
-static const void *sealed(unsigned char *region, size_t place, const void *bytes, size_t len) {
-    CHECK(mprotect(region, ROOM, PROT_READ | PROT_WRITE) == 0);
-    memcpy(region + place, bytes, len);
-    CHECK(mprotect(region, ROOM, PROT_READ) == 0);
-    return region + place;
+static region new_region(void) {
+    FILE *file = tmpfile();
+    CHECK(file && ftruncate(fileno(file), ROOM) == 0);
+    const region views = {fenced(file, PROT_READ | PROT_WRITE), fenced(file, PROT_READ)};
+    fclose(file);
+    return views;
+}
+
+// Puts the bytes at `place`, and returns them read-only.
+static const void *sealed(region views, size_t place, const void *bytes, size_t len) {
+    memcpy(views.writable + place, bytes, len);
+    return views.read_only + place;
 }
 
 static void noise_as(ndpress_dtype dtype, int64_t count, void *dst) {
@@ -44,12 +56,15 @@ static ndpress_context *context_at(const char *cpu, const char *threads) {
     return context;
 }
 
-// Each buffer starts at the fence, or at an odd address, or ends at the fence. The results must be those of the
-// scalar code on ordinary memory.
+// By `way`, a buffer starts at the fence, or at an odd address, or ends at the fence.
+#define PLACE(len) (way < 2 ? way : ROOM - (len))
+
+// The results must be those of the scalar code on ordinary memory.
 static void check_placements(const ndpress_codec *codec, const ndpress_codec *scalar, ndpress_dtype dtype,
                              int64_t count) {
-    static unsigned char *input, *output, values[ROOM], payload[ROOM], decoded[ROOM];
-    if (!input) input = fenced(), output = fenced();
+    static region input;
+    static unsigned char *output, values[ROOM], payload[ROOM], decoded[ROOM];
+    if (!output) input = new_region(), output = new_region().writable;
     const size_t len = (size_t)count * ndpress_dtype_size(dtype);
     size_t bound, payload_len, written;
     noise_as(dtype, count, values);
@@ -59,7 +74,6 @@ static void check_placements(const ndpress_codec *codec, const ndpress_codec *sc
     CHECK(!ndpress_codec_is_lossless(codec) || memcmp(decoded, values, len) == 0);
 
     for (size_t way = 0; way < 3; way++) {
-#define PLACE(len) (way < 2 ? way : ROOM - (len))
         const void *src = sealed(input, PLACE(len), values, len);
         OK(ndpress_encode(codec, dtype, &count, 1, src, len, output + PLACE(bound), bound, &written, ERR));
         CHECK(written == payload_len && memcmp(output + PLACE(bound), payload, written) == 0);
@@ -71,7 +85,7 @@ static void check_placements(const ndpress_codec *codec, const ndpress_codec *sc
 
 TEST(read_only_guarded_and_unaligned_buffers_give_the_same_bytes) {
     static const char *const levels[] = {"scalar", "avx2", "auto"};
-    static const int64_t long_counts[] = {255, 256, 1023, 4097, 33333};
+    static const int64_t longer[] = {255, 256, 1023, 4097, 33333};
     ndpress_context *reference = context_at("scalar", "1");
     for (size_t level = 0; level < COUNT(levels); level++) {
         ndpress_context *context = context_at(levels[level], "2");
@@ -79,7 +93,7 @@ TEST(read_only_guarded_and_unaligned_buffers_give_the_same_bytes) {
             ndpress_codec *codec = usable_codec(context, c), *scalar = usable_codec(reference, c);
             for (size_t t = 0; t < COUNT(floats); t++) {
                 for (int64_t count = 0; count <= 130; count++) check_placements(codec, scalar, floats[t], count);
-                for (size_t i = 0; i < COUNT(long_counts); i++) check_placements(codec, scalar, floats[t], long_counts[i]);
+                for (size_t i = 0; i < COUNT(longer); i++) check_placements(codec, scalar, floats[t], longer[i]);
             }
             ndpress_codec_free(codec);
             ndpress_codec_free(scalar);
@@ -87,6 +101,55 @@ TEST(read_only_guarded_and_unaligned_buffers_give_the_same_bytes) {
         ndpress_context_free(context);
     }
     ndpress_context_free(reference);
+}
+
+TEST(every_format_takes_read_only_guarded_and_unaligned_buffers) {
+    static const float specials[] = {0x1p-149f, -0.0f, INFINITY, -INFINITY, NAN};
+    static float values[33 * 31];
+    const region input = new_region();
+    unsigned char *output = new_region().writable;
+    noise(values, COUNT(values), 5);
+    memcpy(values, specials, sizeof specials);
+    for (size_t f = 0; f < COUNT(formats); f++) {
+        for (size_t way = 0; way < 3; way++) {
+            const size_t len = sizeof values;
+            ndpress_array *array;
+            OK(ndpress_array_borrow(NDPRESS_FLOAT32, DIMS(33, 31), 'f', sealed(input, PLACE(len), values, len), len,
+                                    NDPRESS_READ_ONLY, NULL, NULL, &array, ERR));
+            ndpress_bytes *file = file_of(formats[f], array);
+            ndpress_array_free(array);
+
+            const size_t file_len = ndpress_bytes_len(file);
+            const void *data = sealed(input, PLACE(file_len), ndpress_bytes_data(file), file_len);
+            ndpress_reader *reader = new_reader(NULL, formats[f]);
+            OK(ndpress_reader_open_memory(reader, data, file_len, NULL, NULL, ERR));
+            OK(ndpress_reader_read_into(reader, NAME("array"), 'f', memset(output + PLACE(len), 0, len), len, ERR));
+            CHECK(memcmp(output + PLACE(len), values, len) == 0);
+            ndpress_reader_free(reader);
+            ndpress_bytes_free(file);
+        }
+    }
+}
+
+TEST(one_two_and_eight_threads_give_the_same_bytes) {
+    static const char *const threads[] = {"1", "2", "8"};
+    static float values[N], decoded[COUNT(threads)][N];
+    static unsigned char payloads[COUNT(threads)][5 * N];
+    noise(values, N, 9);
+    for (size_t c = 0; c < ndpress_context_codec_count(NULL); c++) {
+        size_t lens[COUNT(threads)];
+        for (size_t t = 0; t < COUNT(threads); t++) {
+            ndpress_context *context = context_at("auto", threads[t]);
+            ndpress_codec *codec = usable_codec(context, c);
+            OK(ndpress_encode(codec, NDPRESS_FLOAT32, DIMS(N), values, sizeof values, payloads[t], sizeof *payloads,
+                              &lens[t], ERR));
+            OK(ndpress_decode(codec, NDPRESS_FLOAT32, DIMS(N), payloads[t], lens[t], decoded[t], sizeof *decoded, ERR));
+            CHECK(lens[t] == lens[0] && memcmp(payloads[t], payloads[0], lens[0]) == 0);
+            CHECK(memcmp(decoded[t], decoded[0], sizeof *decoded) == 0);
+            ndpress_codec_free(codec);
+            ndpress_context_free(context);
+        }
+    }
 }
 
 TEST(empty_arrays_need_no_pointer) {
@@ -105,7 +168,8 @@ TEST(empty_arrays_need_no_pointer) {
             OK(ndpress_encode_bound(codec, NDPRESS_FLOAT32, shape, rank, &bound, ERR));
             OK(ndpress_encode(codec, NDPRESS_FLOAT32, shape, rank, NULL, 0, bound ? payload : NULL, bound, &len, ERR));
             OK(ndpress_decode(codec, NDPRESS_FLOAT32, shape, rank, len ? payload : NULL, len, NULL, 0, ERR));
-            OK(ndpress_array_borrow(NDPRESS_FLOAT32, shape, rank, 'c', NULL, 0, NDPRESS_READ_ONLY, NULL, NULL, &array, ERR));
+            OK(ndpress_array_borrow(NDPRESS_FLOAT32, shape, rank, 'c', NULL, 0, NDPRESS_READ_ONLY, NULL, NULL, &array,
+                                    ERR));
             OK(ndpress_array_compress_in_place(array, codec, ERR));
             OK(ndpress_array_decompress(array, NDPRESS_NO_DTYPE, &back, ERR));
             OK(ndpress_array_copy_to(back, NDPRESS_ORDER_F, NULL, 0, ERR));
@@ -139,29 +203,31 @@ static void set_float_mode(unsigned mode) { __asm__ volatile("msr fpcr, %0" : : 
 #endif
 
 TEST(the_hosts_flush_to_zero_mode_changes_nothing) {
-    enum { N = 600000 };
-    static const float specials[] = {0x1p-149f, -0x1.8p-130f, 0x1p-24f, -0.0f, 0.1f, 0x1p-126f, INFINITY, -INFINITY, NAN};
+    static const float specials[] = {0x1p-149f, -0x1.8p-130f, 0x1p-24f, -0.0f, 0.1f, 0x1p-126f,
+                                     INFINITY, -INFINITY, NAN};
     static float values[N], decoded[2][N];
     static unsigned char payloads[2][5 * N];
     const unsigned usual = float_mode();
-    // Only subnormals, then also normal values, then also those that are not finite.
-    static const size_t kinds[] = {2, 6, 9};
+    // Only subnormals; then also normal values, and enough for the pool; then also values that are not finite.
+    static const size_t kinds[] = {2, 6, 9}, counts[] = {5000, N, 5000};
     for (size_t c = 0; c < ndpress_context_codec_count(NULL); c++) {
         for (size_t k = 0; k < COUNT(kinds); k++) {
             ndpress_status statuses[2];
             size_t lens[2] = {0, 0};
-            for (size_t i = 0; i < N; i++) values[i] = specials[i % kinds[k]];
+            const int64_t count = (int64_t)counts[k];
+            const size_t len = counts[k] * sizeof *values;
+            for (size_t i = 0; i < counts[k]; i++) values[i] = specials[i % kinds[k]];
             for (int fast = 0; fast < 2; fast++) {
                 // The pool's threads start in this mode too.
                 set_float_mode(fast ? usual | FAST_MATH : usual);
                 ndpress_context *context = context_at("auto", "2");
                 ndpress_codec *codec = usable_codec(context, c);
-                statuses[fast] = ndpress_encode(codec, NDPRESS_FLOAT32, DIMS(N), values, sizeof values, payloads[fast],
+                statuses[fast] = ndpress_encode(codec, NDPRESS_FLOAT32, &count, 1, values, len, payloads[fast],
                                                 sizeof *payloads, &lens[fast], NULL);
                 if (statuses[fast] == NDPRESS_OK) {
-                    OK(ndpress_decode(codec, NDPRESS_FLOAT32, DIMS(N), payloads[fast], lens[fast], decoded[fast],
-                                      sizeof *decoded, ERR));
-                    CHECK(!ndpress_codec_is_lossless(codec) || memcmp(decoded[fast], values, sizeof values) == 0);
+                    OK(ndpress_decode(codec, NDPRESS_FLOAT32, &count, 1, payloads[fast], lens[fast], decoded[fast], len,
+                                      ERR));
+                    CHECK(!ndpress_codec_is_lossless(codec) || memcmp(decoded[fast], values, len) == 0);
                 }
                 CHECK(float_mode() == (fast ? usual | FAST_MATH : usual));
                 ndpress_codec_free(codec);
@@ -172,7 +238,7 @@ TEST(the_hosts_flush_to_zero_mode_changes_nothing) {
             CHECK(statuses[0] == statuses[1] && (statuses[0] == NDPRESS_OK || (kinds[k] == 9 && test_note[0] == 'Q')));
             if (statuses[0] != NDPRESS_OK) continue;
             CHECK(lens[0] == lens[1] && memcmp(payloads[0], payloads[1], lens[0]) == 0);
-            CHECK(memcmp(decoded[0], decoded[1], sizeof *decoded) == 0);
+            CHECK(memcmp(decoded[0], decoded[1], len) == 0);
         }
     }
 }

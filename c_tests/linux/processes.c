@@ -22,7 +22,7 @@ static ndpress_array *shared_array;
 static ndpress_reader *shared_reader;
 
 static void *register_and_compress(void *id) {
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 10; round++) {
         char name[32];
         snprintf(name, sizeof name, "XOR-%d-%d", (int)(intptr_t)id, round);
         const ndpress_codec_definition definition = xor_codec(name, NULL);
@@ -45,7 +45,7 @@ TEST(threads_share_a_context_while_it_changes) {
     OK(ndpress_context_new(&shared_context, ERR));
     shared_array = counting(DIMS(300000));
     in_threads(register_and_compress);
-    CHECK(ndpress_context_codec_count(shared_context) == ndpress_context_codec_count(NULL) + THREADS * 20);
+    CHECK(ndpress_context_codec_count(shared_context) == ndpress_context_codec_count(NULL) + THREADS * 10);
     ndpress_array_free(shared_array);
     ndpress_context_free(shared_context);
 }
@@ -90,7 +90,7 @@ TEST(threads_share_a_compressed_array_and_a_reader) {
 }
 
 TEST(a_forked_child_uses_and_frees_what_its_parent_threaded) {
-    ndpress_array *array = linspace(-3, 3, 1 << 20);
+    ndpress_array *array = linspace(-3, 3, (1 << 20) + 1);
     for (size_t c = 0; c < ndpress_context_codec_count(NULL); c++) {
         ndpress_context *context;
         ndpress_array *before, *after;

@@ -19,7 +19,8 @@ static int thread_count(void) {
 }
 
 static void load_work_and_unload(bool own_context) {
-    static float values[1 << 20], payload[1 << 20];
+    // NOOP copies up to 4 MiB on one thread.
+    static float values[(1 << 20) + 1], payload[COUNT(values)];
     const int64_t count = COUNT(values);
     void *library = dlopen(NDPRESS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     CHECK(library != NULL);

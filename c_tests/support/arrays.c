@@ -39,6 +39,15 @@ void noise(float *values, size_t count, uint32_t seed) {
     }
 }
 
+ndpress_array *noisy(const int64_t *shape, size_t rank) {
+    ndpress_array *array = zeros(shape, rank);
+    void *data;
+    OK(ndpress_array_pin(array, &data, ERR));
+    noise(data, (size_t)ndpress_array_count(array), 3);
+    ndpress_array_unpin(array);
+    return array;
+}
+
 ndpress_codec *codec_named(const ndpress_context *context, const char *name) {
     ndpress_codec *codec;
     OK(ndpress_codec_new(context, name, &codec, ERR));

@@ -6,16 +6,19 @@
 
 // A list of sizes or indices and its length, as two arguments.
 #define DIMS(...) (const int64_t[]){__VA_ARGS__}, COUNT(((const int64_t[]){__VA_ARGS__}))
-// The same for floats.
+// A C string and its length.
+#define NAME(text) text, NDPRESS_NUL_TERMINATED
+// A list of floats and its length.
 #define FLOATS(...) (const float[]){__VA_ARGS__}, COUNT(((const float[]){__VA_ARGS__}))
 #define FREE_ARRAYS(...) free_arrays((ndpress_array *[]){__VA_ARGS__}, COUNT(((ndpress_array *[]){__VA_ARGS__})))
 
-// These four make float32 arrays, the first two of shape [1, count].
+// These five make float32 arrays, the first two of shape [1, count].
 ndpress_array *vector_of(const float *values, size_t count);
 ndpress_array *linspace(double first, double last, size_t count);
 ndpress_array *zeros(const int64_t *shape, size_t rank);
 // 0, 1, 2 and so on, in row-major order.
 ndpress_array *counting(const int64_t *shape, size_t rank);
+ndpress_array *noisy(const int64_t *shape, size_t rank);
 // Fills `values` with a seeded stand-in for weights.
 void noise(float *values, size_t count, uint32_t seed);
 

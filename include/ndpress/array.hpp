@@ -122,8 +122,14 @@ public:
     static Array from_dlpack(DLManagedTensorVersioned *tensor) {
         return detail::make<Array>(ndpress_array_from_dlpack, tensor);
     }
-    static Array from_dlpack(DLManagedTensor *tensor) {
+    static Array from_dlpack_legacy(DLManagedTensor *tensor) {
         return detail::make<Array>(ndpress_array_from_dlpack_legacy, tensor);
+    }
+    static Array from_bytes(const void *src, std::size_t src_len, const Context &context = Context::global()) {
+        return detail::make<Array>(ndpress_array_from_bytes, context.handle(), src, src_len);
+    }
+    static Array from_flat(const void *src, std::size_t src_len, const Context &context = Context::global()) {
+        return detail::make<Array>(ndpress_array_from_flat, context.handle(), src, src_len);
     }
     // `ndpress_compress_elements`.
     static Array compress_elements(const Codec &codec, DType dtype, const Shape &shape, Order order, const void *src,
@@ -164,7 +170,7 @@ public:
 
     // ---- Views and copies
 
-    Array slice(std::size_t dimension, std::int64_t start, std::int64_t count, std::int64_t step = 1) const {
+    Array slice(std::int64_t dimension, std::int64_t start, std::int64_t count, std::int64_t step = 1) const {
         return derive(ndpress_array_slice, dimension, start, count, step);
     }
     Array permute(const Shape &dimensions) const {
@@ -209,9 +215,23 @@ public:
     }
     void *pin() { return detail::ask<void *>(ndpress_array_pin, handle()); }
     void unpin() noexcept { ndpress_array_unpin(handle()); }
-    // The caller releases the tensor through its `deleter`.
+
+    // ---- Other forms
+
+    // Without a codec, nothing is lost.
+    Bytes to_bytes(const Context &context = Context::global()) const {
+        return detail::make<Bytes>(ndpress_array_to_bytes, context.handle(), handle(), nullptr);
+    }
+    Bytes to_bytes(const Codec &codec, const Context &context = Context::global()) const {
+        return detail::make<Bytes>(ndpress_array_to_bytes, context.handle(), handle(), codec.handle());
+    }
+    Bytes to_flat() const { return detail::make<Bytes>(ndpress_array_to_flat, handle()); }
+    // The caller releases these two through their `deleter`.
     DLManagedTensorVersioned *to_dlpack() {
         return detail::ask<DLManagedTensorVersioned *>(ndpress_array_to_dlpack, handle());
+    }
+    DLManagedTensor *to_dlpack_legacy() {
+        return detail::ask<DLManagedTensor *>(ndpress_array_to_dlpack_legacy, handle());
     }
 
     // ---- Arithmetic and comparison. An operand is an Array or one value.
@@ -276,13 +296,15 @@ private:
     }
 };
 
+// A list of arrays that a call only reads, as in `{x, y}`.
+using Arrays = std::vector<std::reference_wrapper<const Array>>;
+
 namespace detail {
 
 template <class Reference>
-std::vector<ndpress_array *> handles(const std::vector<Reference> &arrays) {
-    std::vector<ndpress_array *> handles;
-    // C cannot add const at this depth, so its lists are not const either.
-    for (const Array &array : arrays) handles.push_back(const_cast<ndpress_array *>(array.handle()));
+auto handles(const std::vector<Reference> &arrays) {
+    std::vector<decltype(arrays[0].get().handle())> handles;
+    for (const Reference &array : arrays) handles.push_back(array.get().handle());
     return handles;
 }
 
@@ -294,13 +316,11 @@ inline void auto_decompress(const std::vector<std::reference_wrapper<Array>> &ar
 
 namespace plan {
 
-using Arrays = std::vector<std::reference_wrapper<const Array>>;
-
 inline bool can_do_op_directly(const Arrays &arrays) {
     return detail::ask<bool>(ndpress_plan_can_do_op_directly, detail::handles(arrays).data(), arrays.size());
 }
-inline std::size_t choose_dimension(const Arrays &arrays) {
-    return detail::ask<std::size_t>(ndpress_plan_choose_dimension, detail::handles(arrays).data(), arrays.size());
+inline std::int64_t choose_dimension(const Arrays &arrays) {
+    return detail::ask<std::int64_t>(ndpress_plan_choose_dimension, detail::handles(arrays).data(), arrays.size());
 }
 inline TensorStats tensor_stats(const Array &array, std::int64_t dimension) {
     return detail::fill<TensorStats>(ndpress_plan_tensor_stats, array.handle(), dimension);

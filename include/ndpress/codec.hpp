@@ -82,9 +82,11 @@ public:
     explicit Codec(const std::string &name, const Context &context = Context::global())
         : Handle(detail::ask<ndpress_codec *>(ndpress_codec_new, context.handle(), detail::c_str(name))) {}
 
-    void set(const std::string &key, const std::string &value) {
+    Codec &set(const std::string &key, const std::string &value) & {
         detail::check(ndpress_codec_set, handle(), detail::c_str(key), detail::c_str(value));
+        return *this;
     }
+    Codec set(const std::string &key, const std::string &value) && { return std::move(set(key, value)); }
     std::string get(const std::string &key) const {
         return detail::make<Bytes>(ndpress_codec_get, handle(), detail::c_str(key)).str();
     }
@@ -104,7 +106,8 @@ public:
     }
 
     std::size_t encode_bound(DType dtype, const Shape &shape) const {
-        return detail::ask<std::size_t>(ndpress_encode_bound, handle(), detail::code(dtype), shape.data(), shape.size());
+        return detail::ask<std::size_t>(ndpress_encode_bound, handle(), detail::code(dtype), shape.data(),
+                                        shape.size());
     }
     // Returns the payload's length.
     std::size_t encode(DType dtype, const Shape &shape, const void *src, std::size_t src_len, void *dst,

@@ -1,4 +1,4 @@
-// Part of ndpress.hpp: reading and writing files, and one array as bytes.
+// Part of ndpress.hpp: reading and writing files.
 #ifndef NDPRESS_FILE_HPP
 #define NDPRESS_FILE_HPP
 
@@ -52,6 +52,7 @@ struct TensorInfo {
           stored_len(info.stored_len), type_text(detail::view(info.type_text)), codec(detail::view(info.codec)),
           is_lossless(info.is_lossless) {
         for (std::size_t i = 0; i < info.option_count; i++) detail::insert(options, info.options[i]);
+        for (std::size_t i = 0; i < info.note_count; i++) detail::insert(notes, info.notes[i]);
     }
 
     std::size_t index;
@@ -64,7 +65,7 @@ struct TensorInfo {
     std::size_t nbytes;
     std::uint64_t stored_len;
     std::string type_text, codec;
-    Pairs options;
+    Pairs options, notes;
     bool is_lossless;
 };
 
@@ -221,17 +222,6 @@ public:
     void finish() { detail::check(ndpress_writer_finish, handle()); }
     Bytes take_bytes() { return detail::make<Bytes>(ndpress_writer_take_bytes, handle()); }
 };
-
-// Without a codec, nothing is lost.
-inline Bytes to_bytes(const Array &array, const Context &context = Context::global()) {
-    return detail::make<Bytes>(ndpress_array_to_bytes, context.handle(), array.handle(), nullptr);
-}
-inline Bytes to_bytes(const Array &array, const Codec &codec, const Context &context = Context::global()) {
-    return detail::make<Bytes>(ndpress_array_to_bytes, context.handle(), array.handle(), codec.handle());
-}
-inline Array from_bytes(const void *src, std::size_t src_len, const Context &context = Context::global()) {
-    return detail::make<Array>(ndpress_array_from_bytes, context.handle(), src, src_len);
-}
 
 }  // namespace ndpress
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "array.hpp"
+#include "file.hpp"
 
 namespace ndpress {
 
@@ -39,9 +39,10 @@ public:
     Value() : Value(detail::make<Value>(ndpress_value_from_numbers, NDPRESS_VALUE_NULL, nullptr, 0u, nullptr, 0u)) {}
     template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
     Value(T number) : Value(block(std::vector<T>{number}, {})) {}
-    Value(const char *text) : Value(std::string(text)) {}
-    Value(const std::string &text) : Value(block(std::vector<std::string>{text}, {})) {}
-    Value(const Array &array) : Value(from_arrays({&array}, {})) {}
+    Value(std::string_view text) : Value(block(std::vector<std::string_view>{text}, {})) {}
+    Value(const std::string &text) : Value(std::string_view(text)) {}
+    Value(const char *text) : Value(std::string_view(text)) {}
+    Value(const Array &array) : Value(from_arrays({array}, {})) {}
 
     // Numbers or strings in row-major order. Types of up to 31 bits and a sign are stored as int.
     template <class T>
@@ -49,6 +50,11 @@ public:
         if constexpr (std::is_arithmetic_v<T>) {
             using Stored = std::conditional_t<std::is_same_v<T, bool>, unsigned char, decltype(widen(T{}))>;
             const std::vector<Stored> stored(values.begin(), values.end());
+            if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(std::int64_t)) {
+                for (const std::int64_t number : stored) {
+                    if (number < 0) throw Error(NDPRESS_ERR_INVALID_ARGUMENT, "a number does not fit in a long");
+                }
+            }
             return detail::make<Value>(ndpress_value_from_numbers, detail::code(kind_of(widen(T{}))), shape.data(),
                                        shape.size(), stored.data(), stored.size());
         } else {
@@ -67,11 +73,9 @@ public:
     static Value list(std::initializer_list<T> values) {
         return list(std::vector<T>(values));
     }
-    static Value from_arrays(const std::vector<const Array *> &arrays, const Shape &shape) {
-        std::vector<ndpress_array *> handles;
-        for (const Array *array : arrays) handles.push_back(const_cast<ndpress_array *>(array->handle()));
-        return detail::make<Value>(ndpress_value_from_arrays, shape.data(), shape.size(), handles.data(),
-                                   handles.size());
+    static Value from_arrays(const Arrays &arrays, const Shape &shape) {
+        return detail::make<Value>(ndpress_value_from_arrays, shape.data(), shape.size(),
+                                   detail::handles(arrays).data(), arrays.size());
     }
 
     ValueKind kind() const noexcept { return ValueKind{ndpress_value_kind_of(handle())}; }
@@ -144,7 +148,7 @@ public:
     using Handle::Handle;
 
     static Item variable(std::string_view name, const std::string &variable_type, DType dtype) {
-        return detail::make<Item>(ndpress_variable_new, name.data(), name.size(), detail::c_str(variable_type),
+        return detail::make<Item>(ndpress_item_new_variable, name.data(), name.size(), detail::c_str(variable_type),
                                   detail::code(dtype), nullptr);
     }
     static Item variable(std::string_view name, const std::string &variable_type, const Array &array) {
@@ -152,11 +156,11 @@ public:
     }
     // An empty `op_type` is told from the op's name.
     static Item node(std::string_view name, const std::string &op_name, const std::string &op_type = "") {
-        return detail::make<Item>(ndpress_node_new, name.data(), name.size(), detail::c_str(op_name),
+        return detail::make<Item>(ndpress_item_new_node, name.data(), name.size(), detail::c_str(op_name),
                                   op_type.empty() ? nullptr : detail::c_str(op_type));
     }
     static Item updater_state(std::string_view name) {
-        return detail::make<Item>(ndpress_updater_state_new, name.data(), name.size());
+        return detail::make<Item>(ndpress_item_new_updater_state, name.data(), name.size());
     }
 
     ItemKind kind() const noexcept { return ItemKind{ndpress_item_kind_of(handle())}; }
@@ -181,13 +185,18 @@ public:
     using Handle::Handle;
     Graph() : Handle(detail::ask<ndpress_graph *>(ndpress_graph_new)) {}
 
-    static Graph load(const std::string &path, const Context &context = Context::global()) {
-        return detail::make<Graph>(ndpress_graph_load, context.handle(), detail::c_str(path));
+    static Graph load(const std::filesystem::path &path, const Context &context = Context::global()) {
+        return detail::make<Graph>(ndpress_graph_load, context.handle(), detail::c_str(detail::path_text(path)));
     }
     static Graph from_bytes(const void *src, std::size_t src_len, const Context &context = Context::global()) {
         return detail::make<Graph>(ndpress_graph_from_bytes, context.handle(), src, src_len);
     }
-    void save(const std::string &path) const { detail::check(ndpress_graph_save, handle(), detail::c_str(path)); }
+    static Graph from_reader(const Reader &reader) {
+        return detail::make<Graph>(ndpress_graph_from_reader, reader.handle());
+    }
+    void save(const std::filesystem::path &path) const {
+        detail::check(ndpress_graph_save, handle(), detail::c_str(detail::path_text(path)));
+    }
     Bytes to_bytes() const { return detail::make<Bytes>(ndpress_graph_to_bytes, handle()); }
     void complete() { detail::check(ndpress_graph_complete, handle()); }
 
@@ -224,16 +233,16 @@ public:
     }
 
     Bytes node_to_flat(const Item &node) const {
-        return detail::make<Bytes>(ndpress_node_to_flat, handle(), node.handle());
+        return detail::make<Bytes>(ndpress_graph_node_to_flat, handle(), node.handle());
     }
     Item node_from_flat(const void *src, std::size_t src_len, const Context &context = Context::global()) const {
-        return detail::make<Item>(ndpress_node_from_flat, context.handle(), handle(), src, src_len);
+        return detail::make<Item>(ndpress_graph_node_from_flat, context.handle(), handle(), src, src_len);
     }
-    Item node_clone(const Item &node) const {
-        return detail::make<Item>(ndpress_node_clone, handle(), node.handle(), nullptr, nullptr);
+    Item clone_node(const Item &node) const {
+        return detail::make<Item>(ndpress_graph_clone_node, handle(), node.handle(), nullptr, nullptr);
     }
-    Item node_clone(const Item &node, const Value &names, const Value &numbers) const {
-        return detail::make<Item>(ndpress_node_clone, handle(), node.handle(), names.handle(), numbers.handle());
+    Item clone_node(const Item &node, const Value &names, const Value &numbers) const {
+        return detail::make<Item>(ndpress_graph_clone_node, handle(), node.handle(), names.handle(), numbers.handle());
     }
 
     bool operator==(const Graph &other) const noexcept { return ndpress_graph_equals(handle(), other.handle()); }
@@ -246,8 +255,8 @@ inline std::int8_t flat_code(FlatEnum enumeration, const std::string &name) {
 inline std::string flat_name(FlatEnum enumeration, std::int8_t code) {
     return detail::make<Bytes>(ndpress_flat_name, detail::code(enumeration), code).str();
 }
-inline std::int64_t op_number(const std::string &op_name, const std::string &op_type = "") {
-    return detail::ask<std::int64_t>(ndpress_op_number, detail::c_str(op_name),
+inline std::int64_t flat_op_number(const std::string &op_name, const std::string &op_type = "") {
+    return detail::ask<std::int64_t>(ndpress_flat_op_number, detail::c_str(op_name),
                                      op_type.empty() ? nullptr : detail::c_str(op_type));
 }
 
@@ -259,10 +268,6 @@ inline std::pair<std::string, Value> property_from_flat(const void *src, std::si
     ndpress_bytes *name = nullptr;
     Value value = detail::make<Value>(ndpress_property_from_flat, context.handle(), src, src_len, &name);
     return {Bytes(name).str(), std::move(value)};
-}
-inline Bytes array_to_flat(const Array &array) { return detail::make<Bytes>(ndpress_array_to_flat, array.handle()); }
-inline Array array_from_flat(const void *src, std::size_t src_len, const Context &context = Context::global()) {
-    return detail::make<Array>(ndpress_array_from_flat, context.handle(), src, src_len);
 }
 
 }  // namespace ndpress

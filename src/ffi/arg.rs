@@ -11,6 +11,7 @@ use std::{ptr, slice};
 
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::MAX_RANK;
+use crate::memory::vec_with_room;
 
 pub(super) fn null(name: &str) -> Error {
     error!(InvalidArgument, "`{name}` is NULL")
@@ -86,7 +87,10 @@ pub(super) unsafe fn c_str<'a>(pointer: *const c_char, name: &str) -> Result<&'a
 /// `len` bytes of UTF-8, or a C string if `len` is `NDPRESS_NUL_TERMINATED`.
 pub(super) unsafe fn text<'a>(pointer: *const c_char, len: usize, name: &str) -> Result<&'a str> {
     // SAFETY: see the module's comment.
-    let bytes = unsafe { raw_text(pointer, len, name) }?;
+    utf8(unsafe { raw_text(pointer, len, name) }?, name)
+}
+
+pub(super) fn utf8<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str> {
     str::from_utf8(bytes).map_err(|cause| error!(InvalidArgument, "`{name}` is not UTF-8: {cause}"))
 }
 
@@ -99,6 +103,24 @@ pub(super) unsafe fn raw_text<'a>(pointer: *const c_char, len: usize, name: &str
             usize::MAX => Ok(CStr::from_ptr(pointer).to_bytes()),
             _ => bytes(pointer.cast(), len, name),
         }
+    }
+}
+
+/// `count` strings in any encoding. `lens` is NULL if all are C strings.
+pub(super) unsafe fn strings<'a>(
+    strings: *const *const c_char,
+    lens: *const usize,
+    count: usize,
+) -> Result<Vec<&'a [u8]>> {
+    // SAFETY: see the module's comment.
+    unsafe {
+        let strings = items(strings, count, "strings")?;
+        let lens = if lens.is_null() { &[] } else { items(lens, count, "lens")? };
+        let mut found = vec_with_room(count)?;
+        for (at, &string) in strings.iter().enumerate() {
+            found.push(raw_text(string, lens.get(at).copied().unwrap_or(usize::MAX), "strings[i]")?);
+        }
+        Ok(found)
     }
 }
 
@@ -123,6 +145,14 @@ pub(super) fn size(value: i64, name: &str) -> Result<usize> {
 /// A stride, a step or a dimension that may be negative.
 pub(super) fn step(value: i64, name: &str) -> Result<isize> {
     isize::try_from(value).map_err(|_| error!(Limit, "`{name}` has the value {value}, which overflows an address"))
+}
+
+/// The position of a dimension that counts from the end if it is negative.
+pub(super) fn dimension(value: isize, rank: usize) -> Result<usize> {
+    let position = if value < 0 { rank.checked_add_signed(value) } else { Some(value.unsigned_abs()) };
+    position
+        .filter(|&at| at < rank)
+        .ok_or_else(|| error!(InvalidArgument, "there is no dimension {value} at rank {rank}"))
 }
 
 /// A shape or an index: one [`size`] for each dimension.

@@ -12,7 +12,7 @@ use super::release::{Loan, ndpress_access, ndpress_release_fn};
 use crate::array::{Array, Layout, Order, Pinned};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::memory::{Memory, vec_with_room};
+use crate::memory::Memory;
 
 /// An n-dimensional array: a shape, strides, an offset and an order over a buffer. Those four never change. Views
 /// share the buffer, and see each other's writes. Every call on an array, `_free` aside, is safe from several
@@ -46,11 +46,13 @@ pub(super) unsafe fn array_of<'a>(array: *const ndpress_array, name: &str) -> Re
 }
 
 /// The arrays behind the arguments `arrays` and `count`.
-pub(super) unsafe fn arrays_of<'a>(arrays: *const *mut ndpress_array, count: usize) -> Result<Vec<&'a Array>> {
+pub(super) unsafe fn arrays_of<'a>(arrays: *const *const ndpress_array, count: usize) -> Result<Vec<&'a Array>> {
     // SAFETY: the caller passes on a list in which each is NULL or a live handle.
     unsafe {
         let handles = arg::items(arrays, count, "arrays")?.iter().enumerate();
-        handles.map(|(at, &array)| array_of(array, &format!("arrays[{at}]"))).collect()
+        handles
+            .map(|(at, array)| Ok(&array.as_ref().ok_or_else(|| arg::null(&format!("arrays[{at}]")))?.array))
+            .collect()
     }
 }
 
@@ -111,13 +113,7 @@ pub unsafe extern "C" fn ndpress_array_from_strings(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         create(out, err, || {
-            let strings = arg::items(strings, count, "strings")?;
-            let lens = if lens.is_null() { &[] } else { arg::items(lens, count, "lens")? };
-            let mut values = vec_with_room(count)?;
-            for (at, &string) in strings.iter().enumerate() {
-                values.push(arg::raw_text(string, lens.get(at).copied().unwrap_or(usize::MAX), "strings[i]")?);
-            }
-            Array::from_strings(&values, &arg::sizes(shape, rank, "shape")?)
+            Array::from_strings(&arg::strings(strings, lens, count)?, &arg::sizes(shape, rank, "shape")?)
         })
     }
 }

@@ -78,7 +78,7 @@ pub unsafe extern "C" fn ndpress_array_auto_decompress(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { guard(err, || Array::auto_decompress(&arrays_of(arrays, count)?)) }
+    unsafe { guard(err, || Array::auto_decompress(&arrays_of(arrays.cast(), count)?)) }
 }
 
 /// Makes a compressed copy of a buffer.

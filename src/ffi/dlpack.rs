@@ -1,6 +1,7 @@
 //! DLPack: tensors that frameworks hand to each other without a copy.
 
 use std::ffi::c_void;
+use std::ptr;
 
 use super::arg;
 use super::array::{array_of, c_shape, c_strides, ndpress_array, strides_or_dense};
@@ -18,6 +19,9 @@ const READ_ONLY_FLAG: u64 = 1;
 const CPU: i32 = 1;
 /// Also the pinned host memory of CUDA and of ROCm.
 const HOST_DEVICES: [i32; 3] = [CPU, 3, 11];
+
+/// cbindgen:ignore
+type Deleter = Option<unsafe extern "C" fn(*mut c_void)>;
 
 // The header only names these structs, so that it goes with any release of dlpack.h, or with none.
 
@@ -41,7 +45,7 @@ struct DLTensor {
 pub struct DLManagedTensorVersioned {
     version: [u32; 2],
     manager_ctx: *mut c_void,
-    deleter: Option<unsafe extern "C" fn(*mut c_void)>,
+    deleter: Deleter,
     flags: u64,
     dl_tensor: DLTensor,
 }
@@ -51,15 +55,15 @@ pub struct DLManagedTensorVersioned {
 pub struct DLManagedTensor {
     dl_tensor: DLTensor,
     manager_ctx: *mut c_void,
-    deleter: Option<unsafe extern "C" fn(*mut c_void)>,
+    deleter: Deleter,
 }
 
 /// An exported tensor and all that it points to. `managed` is first, so that its address is this struct's.
 ///
 /// cbindgen:ignore
 #[repr(C)]
-struct Export {
-    managed: DLManagedTensorVersioned,
+struct Export<M> {
+    managed: M,
     shape: Vec<i64>,
     strides: Vec<i64>,
     pinned: Pinned,
@@ -82,12 +86,7 @@ fn type_code(dtype: DType) -> Option<(u8, u8)> {
 }
 
 /// Borrows the tensor's memory. `deleter` is called with `managed` when that is no longer needed.
-unsafe fn import(
-    tensor: &DLTensor,
-    writable: bool,
-    deleter: Option<unsafe extern "C" fn(*mut c_void)>,
-    managed: *mut c_void,
-) -> Result<Array> {
+unsafe fn import(tensor: &DLTensor, writable: bool, deleter: Deleter, managed: *mut c_void) -> Result<Array> {
     let &DLTensor { device_type, code, bits, lanes, .. } = tensor;
     let on_host = HOST_DEVICES.contains(&device_type);
     ensure!(on_host, Unsupported, "the tensor is on DLPack device type {device_type}; copy it to the CPU first");
@@ -121,10 +120,11 @@ unsafe fn import(
     }
 }
 
-fn export(array: &Array) -> Result<Export> {
-    unsafe extern "C" fn delete(managed: *mut c_void) {
+/// Shares the array's elements. `manage` wraps the tensor with its deleter.
+fn export<M>(array: &Array, manage: impl FnOnce(DLTensor, Deleter) -> M) -> Result<Export<M>> {
+    unsafe extern "C" fn delete<M>(managed: *mut c_void) {
         // SAFETY: DLPack has the consumer call this once, with the address that it was given.
-        unsafe { free(managed.cast::<Export>()) }
+        unsafe { free(managed.cast::<Export<M>>()) }
     }
 
     let dtype = array.dtype();
@@ -143,10 +143,7 @@ fn export(array: &Array) -> Result<Export> {
         strides: strides.as_ptr(),
         byte_offset: 0,
     };
-    let flags = if array.buffer().is_writable() { 0 } else { READ_ONLY_FLAG };
-    let manager_ctx = std::ptr::null_mut();
-    let managed = DLManagedTensorVersioned { version: VERSION, manager_ctx, deleter: Some(delete), flags, dl_tensor };
-    Ok(Export { managed, shape, strides, pinned })
+    Ok(Export { managed: manage(dl_tensor, Some(delete::<M>)), shape, strides, pinned })
 }
 
 /// ==== DLPack ====
@@ -199,5 +196,37 @@ pub unsafe extern "C" fn ndpress_array_to_dlpack(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out.cast::<*mut Export>(), err, || export(array_of(array, "array")?)) }
+    unsafe {
+        create(out.cast::<*mut Export<DLManagedTensorVersioned>>(), err, || {
+            let array = array_of(array, "array")?;
+            export(array, |dl_tensor, deleter| {
+                let flags = if array.buffer().is_writable() { 0 } else { READ_ONLY_FLAG };
+                DLManagedTensorVersioned { version: VERSION, manager_ctx: ptr::null_mut(), deleter, flags, dl_tensor }
+            })
+        })
+    }
+}
+
+/// The same for a consumer from before DLPack 1.0. That cannot be told not to write, so a read-only array is
+/// `NDPRESS_ERR_INVALID_STATE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_array_to_dlpack_legacy(
+    array: *mut ndpress_array,
+    out: *mut *mut DLManagedTensor,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        create(out.cast::<*mut Export<DLManagedTensor>>(), err, || {
+            let array = array_of(array, "array")?;
+            let export = export(array, |dl_tensor, deleter| DLManagedTensor {
+                dl_tensor,
+                manager_ctx: ptr::null_mut(),
+                deleter,
+            })?;
+            let writable = array.buffer().is_writable();
+            ensure!(writable, InvalidState, "the array is read-only, which DLPack cannot say before 1.0; duplicate it");
+            Ok(export)
+        })
+    }
 }

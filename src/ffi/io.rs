@@ -23,7 +23,7 @@ pub type ndpress_read_fn = Option<
     ) -> ndpress_status,
 >;
 
-/// The same for the bytes from `offset`. If several threads use the reader at once, so they do this.
+/// The same for the bytes from `offset`. Threads that use the reader at once may be in it at once.
 pub type ndpress_read_at_fn = Option<
     unsafe extern "C" fn(
         user: *mut c_void,

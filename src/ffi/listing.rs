@@ -44,6 +44,9 @@ pub struct ndpress_tensor_info {
     /// The options that the codec was given.
     pub options: *const ndpress_pair,
     pub option_count: usize,
+    /// What its format says beyond all this, such as "nd4j.era", which the writer's option "era" takes.
+    pub notes: *const ndpress_pair,
+    pub note_count: usize,
     /// False if a lossy codec stored it.
     pub is_lossless: bool,
 }
@@ -74,6 +77,7 @@ pub(super) struct Listed {
     shape: Vec<i64>,
     strides: Vec<i64>,
     options: Pairs,
+    notes: Pairs,
     texts: Texts,
 }
 
@@ -82,6 +86,7 @@ impl Listed {
         let (name, codec, mut texts) = (tensor.full_name(), tensor.codec.as_ref(), Texts::default());
         let (shape, strides) = (c_shape(&tensor.shape), c_strides(&tensor.strides));
         let options = codec.map(|codec| Pairs::new(&codec.options)).unwrap_or_default();
+        let notes = Pairs::new(&tensor.notes);
         let info = ndpress_tensor_info {
             index,
             name: texts.keep(&name),
@@ -99,8 +104,10 @@ impl Listed {
             codec: texts.keep_optional(codec.map(|codec| codec.name.as_str())),
             options: options.list.as_ptr(),
             option_count: options.list.len(),
+            notes: notes.list.as_ptr(),
+            note_count: notes.list.len(),
             is_lossless: !tensor.is_lossy(),
         };
-        Self { info, shape, strides, options, texts }
+        Self { info, shape, strides, options, notes, texts }
     }
 }

@@ -35,7 +35,7 @@ pub struct ndpress_tensor_stats {
 /// every array, and arrays that are either the same view or share no memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_plan_can_do_op_directly(
-    arrays: *const *mut ndpress_array,
+    arrays: *const *const ndpress_array,
     count: usize,
     direct: *mut bool,
     err: *mut *mut ndpress_error,
@@ -47,18 +47,20 @@ pub unsafe extern "C" fn ndpress_plan_can_do_op_directly(
 /// ND4J's `chooseElementWiseTensorDimension`: gives the dimension along which to cut the work into runs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_plan_choose_dimension(
-    arrays: *const *mut ndpress_array,
+    arrays: *const *const ndpress_array,
     count: usize,
-    dimension: *mut usize,
+    dimension: *mut i64,
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe {
-        answer((dimension, "dimension"), err, || planner::choose_element_wise_dimension(&arrays_of(arrays, count)?))
+        answer((dimension, "dimension"), err, || {
+            Ok(planner::choose_element_wise_dimension(&arrays_of(arrays, count)?)? as i64)
+        })
     }
 }
 
-/// ND4J's `get1DTensorStats`: fills `stats`. A negative `dimension` counts from the end.
+/// ND4J's `get1DTensorStats`: fills `stats`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_plan_tensor_stats(
     array: *const ndpress_array,

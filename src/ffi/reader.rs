@@ -84,6 +84,12 @@ unsafe fn opened<'a>(reader: *const ndpress_reader) -> Result<&'a Open> {
     unsafe { arg::handle(reader, "reader") }?.open.as_ref().ok_or_else(not_open)
 }
 
+/// The reader behind a `reader` argument, which must be open.
+pub(super) unsafe fn reader_of<'a>(reader: *const ndpress_reader) -> Result<&'a Reader> {
+    // SAFETY: the caller passes on NULL or a live handle.
+    Ok(&unsafe { opened(reader) }?.reader)
+}
+
 /// [`peek`] at a reader that is open.
 unsafe fn peek_open<T: Default>(reader: *const ndpress_reader, call: impl FnOnce(&Open) -> T) -> T {
     // SAFETY: the caller passes on NULL or a live handle.
@@ -109,7 +115,7 @@ pub unsafe extern "C" fn ndpress_reader_new(
 /// Sets an option, before the reader is opened.
 ///
 /// - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "nd4j", "binaryserde", "dl4j", "dataset" or
-///   "samediff".
+///   "samediff". BinarySerde has no signature, so it must be asked for.
 /// - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
 ///   copied to an unnamed temporary file.
 /// - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.
@@ -125,6 +131,7 @@ pub unsafe extern "C" fn ndpress_reader_set(
 }
 
 /// Sets the progress callback, before the reader is opened. A cancelled read leaves the reader usable.
+/// `release(user)` is called when the callback is replaced, or the reader freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_reader_set_progress(
     reader: *mut ndpress_reader,
@@ -145,7 +152,6 @@ pub unsafe extern "C" fn ndpress_reader_set_progress(
 }
 
 /// Opens a file or a folder, and lists its tensors without reading them. It must not change while it is open.
-/// `path` is any bytes on Unix, and UTF-8 elsewhere.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_reader_open_path(
     reader: *mut ndpress_reader,
@@ -191,7 +197,8 @@ pub unsafe extern "C" fn ndpress_reader_open_stream(
     unsafe { guard(err, || Loan::offer(release, user, |loan| open(reader, io::stream_input(read, loan)?))) }
 }
 
-/// Opens `len` bytes that can be read in any order. Only those that are needed are asked for.
+/// Opens `len` bytes that can be read in any order. Only those that are needed are asked for. `release(user)` is
+/// called when the reader is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_reader_open_positioned(
     reader: *mut ndpress_reader,
@@ -302,7 +309,7 @@ pub unsafe extern "C" fn ndpress_reader_read(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || opened(reader)?.reader.read(arg::text(name, name_len, "name")?)) }
+    unsafe { create(out, err, || reader_of(reader)?.read(arg::text(name, name_len, "name")?)) }
 }
 
 /// The same, but any tensor that has a codec stays compressed.
@@ -315,7 +322,7 @@ pub unsafe extern "C" fn ndpress_reader_read_compressed(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || opened(reader)?.reader.read_compressed(arg::text(name, name_len, "name")?)) }
+    unsafe { create(out, err, || reader_of(reader)?.read_compressed(arg::text(name, name_len, "name")?)) }
 }
 
 /// Decodes a tensor straight into the start of `dst`, in `order`. A `dst_len` below the tensor's `nbytes` is
@@ -333,7 +340,7 @@ pub unsafe extern "C" fn ndpress_reader_read_into(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         guard(err, || {
-            opened(reader)?.reader.read_into(
+            reader_of(reader)?.read_into(
                 arg::text(name, name_len, "name")?,
                 order_from(order)?,
                 arg::bytes_mut(dst, dst_len, "dst")?,
@@ -359,7 +366,7 @@ pub unsafe extern "C" fn ndpress_reader_read_box(
     unsafe {
         create(out, err, || {
             let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
-            opened(reader)?.reader.read_box(arg::text(name, name_len, "name")?, &start, &shape)
+            reader_of(reader)?.read_box(arg::text(name, name_len, "name")?, &start, &shape)
         })
     }
 }
@@ -382,7 +389,7 @@ pub unsafe extern "C" fn ndpress_reader_read_box_into(
     unsafe {
         guard(err, || {
             let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
-            let (reader, name) = (&opened(reader)?.reader, arg::text(name, name_len, "name")?);
+            let (reader, name) = (reader_of(reader)?, arg::text(name, name_len, "name")?);
             reader.read_box_into(name, &start, &shape, order_from(order)?, arg::bytes_mut(dst, dst_len, "dst")?)
         })
     }
@@ -395,7 +402,7 @@ pub unsafe extern "C" fn ndpress_reader_verify(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { guard(err, || format::verify(&opened(reader)?.reader).map(drop)) }
+    unsafe { guard(err, || format::verify(reader_of(reader)?).map(drop)) }
 }
 
 /// Closes and releases a reader. The arrays that it gave do not need it.

@@ -80,7 +80,7 @@ pub type ndpress_decode_fn = Option<
 >;
 
 /// Your own codec, for `ndpress_context_register`. Several threads may be in its callbacks at once. A callback fails
-/// by returning a status, best through `ndpress_error_set`. It must not use the array that is being worked on.
+/// by returning a status, best through `ndpress_error_set`.
 #[repr(C)]
 pub struct ndpress_codec_definition {
     pub struct_size: usize,

@@ -6,6 +6,7 @@ use super::dtype::{ndpress_dtype, ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create};
 use crate::dtype::DType;
+use crate::error::Result;
 
 /// ==== Views and copies ====
 ///
@@ -13,7 +14,7 @@ use crate::dtype::DType;
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_array_slice(
     array: *const ndpress_array,
-    dimension: usize,
+    dimension: i64,
     start: i64,
     count: i64,
     step: i64,
@@ -23,8 +24,9 @@ pub unsafe extern "C" fn ndpress_array_slice(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         create(out, err, || {
-            array_of(array, "array")?.slice(
-                dimension,
+            let array = array_of(array, "array")?;
+            array.slice(
+                arg::dimension(arg::step(dimension, "dimension")?, array.rank())?,
                 arg::size(start, "start")?,
                 arg::size(count, "count")?,
                 arg::step(step, "step")?,
@@ -43,7 +45,13 @@ pub unsafe extern "C" fn ndpress_array_permute(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || array_of(array, "array")?.permute(&arg::sizes(dimensions, rank, "dimensions")?)) }
+    unsafe {
+        create(out, err, || {
+            let (array, dimensions) = (array_of(array, "array")?, arg::steps(dimensions, rank, "dimensions")?);
+            let positions = dimensions.into_iter().map(|dimension| arg::dimension(dimension, array.rank()));
+            array.permute(&positions.collect::<Result<Vec<_>>>()?)
+        })
+    }
 }
 
 /// Makes a view of the same elements, counted in the array's order, under another shape. They must be dense.
@@ -72,7 +80,7 @@ pub unsafe extern "C" fn ndpress_array_broadcast(
     unsafe { create(out, err, || array_of(array, "array")?.broadcast(&arg::sizes(shape, rank, "shape")?)) }
 }
 
-/// Gives the number of tensors along the `rank` given dimensions, which count from the end if negative.
+/// Gives the number of tensors along the `rank` given dimensions.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_array_tensor_count(
     array: *const ndpress_array,

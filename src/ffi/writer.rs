@@ -94,8 +94,8 @@ pub unsafe extern "C" fn ndpress_writer_new(
 
 /// Sets an option, before the writer is opened.
 ///
-/// - "format": "auto" (default: by the path's extension, or else "ndp"), "ndp", "safetensors", "npy", "npz", "nd4j"
-///   or "binaryserde".
+/// - "format": "auto" (default: by the path's extension, or else "ndp"), "ndp", "safetensors", "npy", "npz", "nd4j",
+///   "binaryserde", "dl4j", "dataset" or "samediff".
 /// - "append": "true" adds to the archive at the path, finished or not, or starts one.
 /// - "overwrite": "false" refuses to replace an existing file; default "true".
 /// - "sync": "false" lets `ndpress_writer_finish` return before the file is on disk; default "true".
@@ -112,7 +112,8 @@ pub unsafe extern "C" fn ndpress_writer_set(
     unsafe { guard(err, || options(writer)?.set(arg::c_str(key, "key")?, arg::c_str(value, "value")?)) }
 }
 
-/// Sets the progress callback, before the writer is opened.
+/// Sets the progress callback, before the writer is opened. `release(user)` is called when the callback is replaced,
+/// or at the latest when the writer is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_writer_set_progress(
     writer: *mut ndpress_writer,
@@ -133,7 +134,6 @@ pub unsafe extern "C" fn ndpress_writer_set_progress(
 }
 
 /// Opens a file. It appears when the writer is first flushed or finished; until then, one that is there stays.
-/// `path` is any bytes on Unix, and UTF-8 elsewhere.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_writer_open_path(
     writer: *mut ndpress_writer,

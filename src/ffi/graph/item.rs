@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use super::value::{key_list, ndpress_value, value_of};
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::ffi::arg;
 use crate::ffi::array::ndpress_array;
 use crate::ffi::dtype::ndpress_dtype;
@@ -64,9 +64,9 @@ pub(super) unsafe fn op_of<'a>(op_name: *const c_char, op_type: *const c_char) -
 /// ==== Graph items ====
 ///
 /// Makes a variable. `variable_type` is "VARIABLE" (trainable), "CONSTANT", "ARRAY" (a node's output) or
-/// "PLACEHOLDER". `array` is its stored value, or NULL.
+/// "PLACEHOLDER". `array` is its stored value, which has the type `dtype` and shares its elements, or NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_variable_new(
+pub unsafe extern "C" fn ndpress_item_new_variable(
     name: *const c_char,
     name_len: usize,
     variable_type: *const c_char,
@@ -81,7 +81,11 @@ pub unsafe extern "C" fn ndpress_variable_new(
             let variable_type = VariableType::from_flat_name(arg::c_str(variable_type, "variable_type")?)?;
             let mut variable =
                 Variable::new(arg::text(name, name_len, "name")?, variable_type, DType::from_code(dtype)?);
-            variable.array = array.as_ref().map(|handle| handle.array.clone().into());
+            if let Some(ndpress_array { array, .. }) = array.as_ref() {
+                let (have, need) = (array.dtype(), variable.dtype);
+                ensure!(have == need, InvalidArgument, "`array` is {have}, but `dtype` is {need}");
+                variable.array = Some(array.clone().into());
+            }
             Ok(Item::Variable(variable))
         })
     }
@@ -90,7 +94,7 @@ pub unsafe extern "C" fn ndpress_variable_new(
 /// Makes a node of the op called `op_name`, with that op's number. `op_type` is a name such as "CUSTOM", or NULL for
 /// the type that ND4J's logic or legacy op of that name has, and "CUSTOM" if there is none.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_node_new(
+pub unsafe extern "C" fn ndpress_item_new_node(
     name: *const c_char,
     name_len: usize,
     op_name: *const c_char,
@@ -109,7 +113,7 @@ pub unsafe extern "C" fn ndpress_node_new(
 
 /// Makes an updater state without arrays, for the variable of that name.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_updater_state_new(
+pub unsafe extern "C" fn ndpress_item_new_updater_state(
     name: *const c_char,
     name_len: usize,
     out: *mut *mut ndpress_item,
@@ -132,7 +136,7 @@ pub unsafe extern "C" fn ndpress_item_kind_of(item: *const ndpress_item) -> ndpr
     }
 }
 
-/// The keys of the item's fields, as a list of strings.
+/// Gives the keys of the item's fields, as a list of strings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_item_keys(
     item: *const ndpress_item,
@@ -143,8 +147,8 @@ pub unsafe extern "C" fn ndpress_item_keys(
     unsafe { create(out, err, || Ok(key_list(arg::handle(item, "item")?.0.keys()))) }
 }
 
-/// The value of one field. [] marks a list, and ? a field that may be null. Element types and other enumerations
-/// are read as names, and set by name or by number.
+/// Gives the value of one field. [] marks a list, and ? a field that may be null. Element types and other
+/// enumerations are read as names, and set by name or by number.
 ///
 /// variable       string: name, variable_type, dtype, control_deps[], control_deps_for_op[], control_deps_for_var[]
 ///                int: id[] (a number and an output index), device      long: shape[]?      array: array?
@@ -155,7 +159,8 @@ pub unsafe extern "C" fn ndpress_item_keys(
 /// updater state  string: name, keys[]      array: arrays[]
 ///
 /// Inputs and outputs are names of variables. `properties` lists the names of the properties, and setting it removes
-/// those that it leaves out. Setting `properties.NAME` adds or replaces one.
+/// those that it leaves out. Setting `properties.NAME` adds or replaces one. A property with a NUL in its name is
+/// listed and kept, but no key reaches it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_item_get(
     item: *const ndpress_item,
@@ -187,7 +192,7 @@ pub unsafe extern "C" fn ndpress_item_equals(x: *const ndpress_item, y: *const n
     unsafe { peek(x, |x| peek(y, |y| x.0 == y.0)) }
 }
 
-/// Releases the item.
+/// Releases an item.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_item_free(item: *mut ndpress_item) {
     // SAFETY: the caller keeps the header's rules.

@@ -42,7 +42,7 @@ fn mapping(enumeration: ndpress_flat_enum) -> Result<Mapping> {
 
 /// ==== SameDiff's FlatBuffers mapping ====
 ///
-/// The byte that a graph file stores for the value of that name, in any case.
+/// Gives the byte that a graph file stores for the value of that name, in any case.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_flat_code(
     enumeration: ndpress_flat_enum,
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn ndpress_flat_code(
     unsafe { answer((code, "code"), err, || mapping(enumeration)?.0(arg::c_str(name, "name")?)) }
 }
 
-/// The name of the value that a byte stands for, as text.
+/// Gives the name of the value that a byte stands for, as text.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_flat_name(
     enumeration: ndpress_flat_enum,
@@ -66,10 +66,10 @@ pub unsafe extern "C" fn ndpress_flat_name(
     unsafe { create(out, err, || ndpress_bytes::text(mapping(enumeration)?.1(code)?)) }
 }
 
-/// The number of an op, whose type is given as for `ndpress_node_new`. A custom op's is the hash of its name, or of the
-/// name that it is an alias of. An unknown logic or legacy name is an error.
+/// Gives the number of an op, whose type is given as for `ndpress_item_new_node`. A custom op's is the hash of its
+/// name, or of the name that it is an alias of. An unknown logic or legacy name is an error.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_op_number(
+pub unsafe extern "C" fn ndpress_flat_op_number(
     op_name: *const c_char,
     op_type: *const c_char,
     number: *mut i64,
@@ -84,10 +84,10 @@ pub unsafe extern "C" fn ndpress_op_number(
     }
 }
 
-/// A FlatBuffer whose root is `node` as a FlatNode. Its inputs must be variables of `graph` that have ids, as they do
-/// after loading or `ndpress_graph_complete`.
+/// Gives a FlatBuffer whose root is `node` as a FlatNode. Its inputs must be variables of `graph` that have ids, as
+/// they do after loading or `ndpress_graph_complete`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_node_to_flat(
+pub unsafe extern "C" fn ndpress_graph_node_to_flat(
     graph: *const ndpress_graph,
     node: *const ndpress_item,
     out: *mut *mut ndpress_bytes,
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn ndpress_node_to_flat(
 
 /// Reads a FlatNode, and looks its inputs up by id among the graph's variables.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_node_from_flat(
+pub unsafe extern "C" fn ndpress_graph_node_from_flat(
     context: *const ndpress_context,
     graph: *const ndpress_graph,
     src: *const c_void,
@@ -119,10 +119,10 @@ pub unsafe extern "C" fn ndpress_node_from_flat(
 }
 
 /// ND4J's `cloneViaSerialize`: writes `node` as a FlatNode and reads it back. The clone equals `node`, shares no array
-/// with it, and has the id 0 and the frame id 1. On the way the graph's variables are numbered by position, unless
-/// `names` and `numbers`, lists of strings and of as many ints, give a numbering that has every input.
+/// with it, and has the id 0 and the frame id 1. On the way the graph's variables are numbered: by position if `names`
+/// and `numbers` are NULL, or else by those lists of strings and of as many ints, which must have every input.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_node_clone(
+pub unsafe extern "C" fn ndpress_graph_clone_node(
     graph: *const ndpress_graph,
     node: *const ndpress_item,
     names: *const ndpress_value,
@@ -148,7 +148,7 @@ pub unsafe extern "C" fn ndpress_node_clone(
     }
 }
 
-/// A FlatBuffer whose root is FlatProperties: one property, with that name and value.
+/// Gives a FlatBuffer whose root is FlatProperties: one property of that name. A NULL `value` is the null value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_property_to_flat(
     name: *const c_char,
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn ndpress_property_to_flat(
     }
 }
 
-/// Reads FlatProperties. Unless `name` is NULL, `*name` becomes the property's name as text, or NULL after a failure.
+/// Reads FlatProperties. Unless `name` is NULL, `*name` receives the property's name as text, under the rules of `out`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_property_from_flat(
     context: *const ndpress_context,
@@ -188,7 +188,7 @@ pub unsafe extern "C" fn ndpress_property_from_flat(
     }
 }
 
-/// A FlatBuffer whose root is `array` as a FlatArray. A compressed array is stored plain.
+/// Gives a FlatBuffer whose root is `array` as a FlatArray. A compressed array is stored plain.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_array_to_flat(
     array: *const ndpress_array,

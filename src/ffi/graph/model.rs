@@ -9,6 +9,7 @@ use crate::ffi::bytes::ndpress_bytes;
 use crate::ffi::context::{ndpress_context, resolve};
 use crate::ffi::error::{ndpress_error, ndpress_status};
 use crate::ffi::guard::{answer, create, free, guard, peek};
+use crate::ffi::reader::{ndpress_reader, reader_of};
 use crate::graph::{Fields, Graph};
 
 /// A SameDiff graph, which ndpress loads, edits and saves but does not execute. A call that takes it without
@@ -42,7 +43,7 @@ pub unsafe extern "C" fn ndpress_graph_load(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || Graph::load(resolve(context), arg::c_str(path, "path")?)) }
+    unsafe { create(out, err, || Graph::load(resolve(context), arg::path(path)?)) }
 }
 
 /// Loads a graph from the bytes of its file.
@@ -58,8 +59,20 @@ pub unsafe extern "C" fn ndpress_graph_from_bytes(
     unsafe { create(out, err, || Graph::from_bytes(resolve(context), arg::bytes(src, src_len, "src")?)) }
 }
 
-/// Saves the graph, with what `ndpress_graph_complete` fills in. The file appears whole or not at all, and replaces any
-/// other. It is refused for a graph in the 2018 schema, while the field `dropped` is set, and from 2 GiB on.
+/// Loads the graph that an open reader's input is, or was compressed from. This is the way from a stream or from
+/// callbacks. Any other input is `NDPRESS_ERR_UNSUPPORTED`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_graph_from_reader(
+    reader: *const ndpress_reader,
+    out: *mut *mut ndpress_graph,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || reader_of(reader)?.graph()) }
+}
+
+/// Saves the graph, with what `ndpress_graph_complete` fills in. The file appears whole or not at all, and replaces
+/// any other. It is refused for a graph in the 2018 schema, while the field `dropped` is set, and from 2 GiB on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_save(
     graph: *const ndpress_graph,
@@ -67,10 +80,10 @@ pub unsafe extern "C" fn ndpress_graph_save(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { guard(err, || arg::handle(graph, "graph")?.0.save(arg::c_str(path, "path")?)) }
+    unsafe { guard(err, || arg::handle(graph, "graph")?.0.save(arg::path(path)?)) }
 }
 
-/// The bytes that `ndpress_graph_save` writes.
+/// Gives the bytes that `ndpress_graph_save` writes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_to_bytes(
     graph: *const ndpress_graph,
@@ -94,7 +107,7 @@ pub unsafe extern "C" fn ndpress_graph_complete(
     unsafe { guard(err, || arg::handle_mut(graph, "graph")?.0.complete()) }
 }
 
-/// The keys of the graph's fields, as a list of strings.
+/// Gives the keys of the graph's fields, as a list of strings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_keys(
     graph: *const ndpress_graph,
@@ -105,7 +118,7 @@ pub unsafe extern "C" fn ndpress_graph_keys(
     unsafe { create(out, err, || Ok(key_list(arg::handle(graph, "graph")?.0.keys()))) }
 }
 
-/// The value of one field, marked as for `ndpress_item_get`.
+/// Gives the value of one field, marked as for `ndpress_item_get`.
 ///
 /// long    id, configuration.id?, configuration.footprint_forward?, configuration.footprint_backward?
 /// bool    configuration.timestats?
@@ -143,7 +156,7 @@ pub unsafe extern "C" fn ndpress_graph_item_count(graph: *const ndpress_graph, k
     unsafe { peek(graph, |graph| kind_from(kind).map_or(0, |kind| graph.0.count(kind))) }
 }
 
-/// A copy of item `index` of that kind, in the order of the file.
+/// Gives a copy of item `index` of that kind, in the order of the file.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_item(
     graph: *const ndpress_graph,
@@ -156,7 +169,7 @@ pub unsafe extern "C" fn ndpress_graph_item(
     unsafe { create(out, err, || arg::handle(graph, "graph")?.0.item(kind_from(kind)?, index)) }
 }
 
-/// The index of the item of that kind and name, in constant time, or `NDPRESS_ERR_NOT_FOUND`.
+/// Gives the index of the item of that kind and name, in constant time. None is `NDPRESS_ERR_NOT_FOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_find(
     graph: *const ndpress_graph,
@@ -249,7 +262,7 @@ pub unsafe extern "C" fn ndpress_graph_equals(x: *const ndpress_graph, y: *const
     unsafe { peek(x, |x| peek(y, |y| x.0 == y.0)) }
 }
 
-/// Releases the graph.
+/// Releases a graph. Its items, values and arrays do not need it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_free(graph: *mut ndpress_graph) {
     // SAFETY: the caller keeps the header's rules.

@@ -17,7 +17,7 @@ pub type ndpress_value_kind = i32;
 
 /// `ndpress_value_kind`: no value.
 pub const NDPRESS_VALUE_NULL: ndpress_value_kind = 0;
-/// Numbers: `bool`, `int32_t`, `int64_t` and `double`.
+/// Numbers, under Java's names: `bool`, `int32_t`, `int64_t` and `double`.
 pub const NDPRESS_VALUE_BOOL: ndpress_value_kind = 1;
 pub const NDPRESS_VALUE_INT: ndpress_value_kind = 2;
 pub const NDPRESS_VALUE_LONG: ndpress_value_kind = 3;
@@ -54,24 +54,25 @@ pub(super) fn key_list(keys: Vec<&str>) -> Value {
 }
 
 /// Copies `count` numbers at any alignment.
-unsafe fn numbers<T: bytemuck::Pod>(src: *const c_void, count: usize) -> Result<Vec<T>> {
-    arg::check_run(src.cast::<T>(), count, "src")?;
+unsafe fn copy_of<T: bytemuck::Pod>(numbers: *const c_void, count: usize) -> Result<Vec<T>> {
+    arg::check_run(numbers.cast::<T>(), count, "numbers")?;
     let mut values = vec_with_room(count)?;
     // SAFETY: the caller passes on room for `count` numbers.
-    let bytes = unsafe { arg::bytes(src, count * size_of::<T>(), "src") }?;
+    let bytes = unsafe { arg::bytes(numbers, count * size_of::<T>(), "numbers") }?;
     values.extend(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>));
     Ok(values)
 }
 
 /// ==== Graph values ====
 ///
-/// Makes a value from `count` numbers of that kind. `NDPRESS_VALUE_NULL` takes none, and any shape.
+/// Makes a value with a copy of `count` numbers of that kind, which fill the shape. `NDPRESS_VALUE_NULL` takes none,
+/// and any shape.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_value_from_numbers(
     kind: ndpress_value_kind,
     shape: *const i64,
     rank: usize,
-    src: *const c_void,
+    numbers: *const c_void,
     count: usize,
     out: *mut *mut ndpress_value,
     err: *mut *mut ndpress_error,
@@ -85,11 +86,11 @@ pub unsafe extern "C" fn ndpress_value_from_numbers(
                     Data::Null
                 }
                 NDPRESS_VALUE_BOOL => {
-                    Data::Bool(numbers::<u8>(src, count)?.into_iter().map(|byte| byte != 0).collect())
+                    Data::Bool(copy_of::<u8>(numbers, count)?.into_iter().map(|byte| byte != 0).collect())
                 }
-                NDPRESS_VALUE_INT => Data::Int(numbers(src, count)?),
-                NDPRESS_VALUE_LONG => Data::Long(numbers(src, count)?),
-                NDPRESS_VALUE_DOUBLE => Data::Double(numbers(src, count)?),
+                NDPRESS_VALUE_INT => Data::Int(copy_of(numbers, count)?),
+                NDPRESS_VALUE_LONG => Data::Long(copy_of(numbers, count)?),
+                NDPRESS_VALUE_DOUBLE => Data::Double(copy_of(numbers, count)?),
                 _ => return Err(error!(InvalidArgument, "`kind` is {kind}, which is no kind of number")),
             };
             Value::new(data, &arg::sizes(shape, rank, "shape")?)
@@ -97,7 +98,7 @@ pub unsafe extern "C" fn ndpress_value_from_numbers(
     }
 }
 
-/// Makes a value from `count` strings. `lens` gives each length, or is NULL if all are C strings.
+/// Makes a value with copies of `count` strings. `lens` gives each length, or is NULL if all are C strings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_value_from_strings(
     shape: *const i64,
@@ -111,11 +112,8 @@ pub unsafe extern "C" fn ndpress_value_from_strings(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         create(out, err, || {
-            let lens = if lens.is_null() { &[] } else { arg::items(lens, count, "lens")? };
-            let text = |(at, &string)| {
-                arg::text(string, lens.get::<usize>(at).copied().unwrap_or(usize::MAX), "strings[i]").map(str::to_owned)
-            };
-            let texts = arg::items(strings, count, "strings")?.iter().enumerate().map(text).collect::<Result<_>>()?;
+            let text = |bytes| arg::utf8(bytes, "strings[i]").map(str::to_owned);
+            let texts = arg::strings(strings, lens, count)?.into_iter().map(text).collect::<Result<_>>()?;
             Value::new(Data::String(texts), &arg::sizes(shape, rank, "shape")?)
         })
     }
@@ -126,7 +124,7 @@ pub unsafe extern "C" fn ndpress_value_from_strings(
 pub unsafe extern "C" fn ndpress_value_from_arrays(
     shape: *const i64,
     rank: usize,
-    arrays: *const *mut ndpress_array,
+    arrays: *const *const ndpress_array,
     count: usize,
     out: *mut *mut ndpress_value,
     err: *mut *mut ndpress_error,
@@ -208,7 +206,7 @@ pub unsafe extern "C" fn ndpress_value_string(
     }
 }
 
-/// Array `index`, which shares its elements with the value and with the graph that it came from.
+/// Gives array `index`, which shares its elements with the value and with the graph that it came from.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_value_array(
     value: *const ndpress_value,
@@ -232,7 +230,7 @@ pub unsafe extern "C" fn ndpress_value_equals(x: *const ndpress_value, y: *const
     unsafe { peek(x, |x| peek(y, |y| x.value == y.value)) }
 }
 
-/// Releases the value.
+/// Releases a value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_value_free(value: *mut ndpress_value) {
     // SAFETY: the caller keeps the header's rules.
