@@ -1,5 +1,5 @@
-//! Every fixed limit on size, rank, nesting and count. Input past one is refused with
-//! [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+//! The fixed limits on size, rank, nesting and count. Input past one is refused. `docs/limits.md` lists them with
+//! those that follow from a format.
 
 /// The most dimensions of an array.
 pub const MAX_RANK: usize = 32;

@@ -30,11 +30,26 @@ pub fn warn(message: &str) {
     complain(&format!("warning: {message}"));
 }
 
-/// Escapes line breaks, terminal escapes and the characters that change the direction of text.
+/// Line breaks, terminal escapes and the characters that change the direction of text.
+fn harmful(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Indented JSON that also escapes the harmful characters which JSON allows.
+pub fn printable_json(value: &serde_json::Value) -> String {
+    let mut text = String::new();
+    for character in format!("{value:#}").chars() {
+        if character != '\n' && harmful(character) {
+            text += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            text.push(character);
+        }
+    }
+    text
+}
+
+/// Escapes the harmful characters.
 pub fn printable(text: &str) -> String {
-    let harmful = |character: char| {
-        character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
     text.chars()
         .map(|character| if harmful(character) { character.escape_debug().to_string() } else { character.into() })
         .collect()

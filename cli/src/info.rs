@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
     failure::for_each(&arguments.inputs, |input| {
         let reader = files::open(input, &options)?;
         console::print(if arguments.json {
-            format!("{:#}", as_json(&reader))
+            console::printable_json(&as_json(&reader))
         } else {
             listing(&files::input_label(input), &reader)
         })?;

@@ -45,6 +45,12 @@ pub fn sow(seeds: fn() -> Vec<Vec<u8>>) {
     }
 }
 
+/// One chunk of EXACT or BOUNDED around `body`, as in `docs/format-payloads.md`. A fuzzing build heeds no checksum.
+pub fn chunk(format: u8, count: usize, body: &[u8]) -> Vec<u8> {
+    let varint = |value: usize| [value as u8 | 0x80, (value >> 7) as u8 | 0x80, (value >> 14) as u8];
+    [&[format][..], &varint(count), &varint(body.len()), body, &[0; 4]].concat()
+}
+
 /// The item that a fuzzed byte stands for.
 pub fn pick<T>(items: &[T], byte: u8) -> &T {
     &items[usize::from(byte) % items.len()]

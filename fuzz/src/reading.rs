@@ -88,7 +88,8 @@ pub fn check_file(bytes: &[u8], reader: &Reader) {
     for (tensor, before) in reader.tensors().iter().zip(&tensors).filter(|(_, before)| before.is_some()) {
         assert!(elements(archive.read(&tensor.name)) == *before, "the archive has another {:?}", tensor.name);
     }
-    let restored = format::decompress(&archive, Output::memory(), &WriteOptions::new(&TRUSTING)).unwrap().output.unwrap();
+    let restored =
+        format::decompress(&archive, Output::memory(), &WriteOptions::new(&TRUSTING)).unwrap().output.unwrap();
     if is_zip {
         let restored = open(&STRICT, &restored, &[("format", reader.format())]).unwrap();
         assert!(read_all(&restored) == tensors, "the restored zip file has other tensors");

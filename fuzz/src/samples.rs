@@ -64,7 +64,8 @@ pub fn coders(context: &Context) -> Vec<Coder> {
 
 /// The file that `write` makes with these options, unless the format cannot hold it.
 pub fn file(settings: &[(&str, &str)], write: impl FnOnce(&mut Writer) -> ndpress::Result<()>) -> Option<Vec<u8>> {
-    let options = settings.iter().try_fold(WriteOptions::new(&TRUSTING), |options, (key, value)| options.with(key, value));
+    let options =
+        settings.iter().try_fold(WriteOptions::new(&TRUSTING), |options, (key, value)| options.with(key, value));
     let mut writer = Writer::with_options(Output::memory(), &options.unwrap()).unwrap();
     write(&mut writer).and_then(|()| writer.finish()).ok().map(|memory| memory.unwrap().to_vec())
 }

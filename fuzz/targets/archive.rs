@@ -1,29 +1,28 @@
 //! The archive: by its index, in one pass and salvaged; verified, decompressed, converted and appended to.
 #![no_main]
 
-use std::io;
 use std::path::{Component, Path};
 
 use ndpress::format::{self, Choice};
 use ndpress::{Array, DType, Input, Order, Output, ReadOptions, Reader, WriteOptions, Writer};
 use ndpress_fuzz::reading::{check_convert, elements, is_small, open, read_all, read_in_one_pass, writer};
-use ndpress_fuzz::{STRICT, TRUSTING, accepted, samples, sow};
+use ndpress_fuzz::{STRICT, TRUSTING, accepted, chunk, samples, sow};
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |bytes: &[u8]| {
-    if !bytes.starts_with(&MAGIC[..]) {
-        return;
-    }
     // One way for each input, or the slow ones would starve the others.
-    match bytes.iter().fold(0, |sum, byte| sum ^ byte) % 8 {
-        0..=2 => by_index(bytes),
-        3 | 4 => in_one_pass(bytes),
-        5 | 6 => salvaged(bytes),
+    match bytes.get(WAY).map_or(0, |way| way % WAYS) {
+        0 => by_index(bytes),
+        1 => in_one_pass(bytes),
+        2 => salvaged(bytes),
+        // Without its end, the records count and not the index.
+        3 => salvaged(&bytes[..bytes.len() - 1]),
         _ => appended_to(bytes),
     };
 });
 
-static MAGIC: std::sync::LazyLock<Vec<u8>> =
-    std::sync::LazyLock::new(|| writer("ndp").finish().unwrap().unwrap()[..4].to_vec());
+/// The byte that picks the way. It lies in the header's checksum, which a fuzzing build does not heed.
+const WAY: usize = 12;
+const WAYS: u8 = 5;
 
 fn by_index(bytes: &[u8]) -> Option<()> {
     let reader = accepted(open(&STRICT, bytes, &[("format", "ndp")]))?;
@@ -70,10 +69,35 @@ fn appended_to(bytes: &[u8]) -> Option<()> {
 }
 
 fn decompress(reader: &Reader) -> Option<()> {
-    accepted(format::decompress(reader, Output::stream(io::sink()), &WriteOptions::new(&STRICT))).map(drop)
+    let options = WriteOptions::new(&STRICT).with("sync", "false").unwrap();
+    if reader.members().iter().all(|member| member.path.is_empty()) {
+        return accepted(format::decompress(reader, Output::memory(), &options)).map(drop);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let restored = format::decompress(reader, Output::path(folder.path().join("out")), &options);
+    let left: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(left, restored.iter().map(|_| "out").collect::<Vec<_>>());
+    // The file system refuses paths that clash or are too long.
+    restored.as_ref().err().is_none_or(|error| error.io_kind().is_none()).then(|| drop(accepted(restored)))
+}
+
+/// The archive with its index's page stored as it is, so that a changed byte is a changed field.
+fn with_plain_index(archive: &[u8]) -> Vec<u8> {
+    let end = archive.len() - 24;
+    let start = usize::from_le_bytes(*archive.last_chunk().unwrap());
+    let (len, payload) = archive[start + 16..end].split_first_chunk().unwrap();
+    let mut page = vec![0; u32::from_le_bytes(*len) as usize];
+    TRUSTING.codec("EXACT").unwrap().decode(DType::UInt8, &[page.len()], payload, &mut page).unwrap();
+    let body = [len, &chunk(1, page.len(), &page)[..]].concat();
+    [&archive[..start + 2], &body.len().to_le_bytes()[..6], &[0; 8], &body, &archive[end..]].concat()
 }
 
 fn seeds() -> Vec<Vec<u8>> {
+    let each_way = |archive: Vec<u8>| (0..WAYS).map(move |way| [&archive[..WAY], &[way], &archive[WAY + 1..]].concat());
+    archives().iter().map(|archive| with_plain_index(archive)).flat_map(each_way).collect()
+}
+
+fn archives() -> Vec<Vec<u8>> {
     let mut seeds = samples::files(&["ndp"]);
     for coder in samples::coders(&TRUSTING) {
         seeds.extend(samples::file(&[], |writer| {
@@ -84,7 +108,8 @@ fn seeds() -> Vec<Vec<u8>> {
             writer.write("later", &samples::array(3, DType::Float16, &[40], Order::C))
         }));
     }
-    let compress = |reader: Reader| format::compress(&reader, writer("ndp"), |_| Choice::Keep).unwrap().output.unwrap().to_vec();
+    let compress =
+        |reader: Reader| format::compress(&reader, writer("ndp"), |_| Choice::Keep).unwrap().output.unwrap().to_vec();
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir_all(folder.path().join("sub/empty")).unwrap();
     std::fs::write(folder.path().join("sub/notes.txt"), "text ".repeat(40)).unwrap();

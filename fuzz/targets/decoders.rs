@@ -1,25 +1,32 @@
 //! Every codec's decoder, and gradient messages. All CPU levels must give the same elements, or all refuse.
 //!
 //! An input is a byte for the codec, one for the type, three for the number of elements, and the payload.
+//! With the number's top bit set, a chunk's first byte and its body stand for the payload, so that lengths stay right.
 #![no_main]
 
 use std::sync::LazyLock;
 
 use ndpress::{Array, Coder, DType, Memory, Order, gradient};
 use ndpress_fuzz::reading::elements;
-use ndpress_fuzz::{LEVELS, MAX_BYTES, TRUSTING, accepted, pick, samples, sow};
+use ndpress_fuzz::{LEVELS, MAX_BYTES, TRUSTING, accepted, chunk, pick, samples, sow};
 
 /// Each codec at each level.
 static CODERS: LazyLock<Vec<Vec<Coder>>> = LazyLock::new(|| LEVELS.iter().map(samples::coders).collect());
 static TYPES: LazyLock<Vec<DType>> = LazyLock::new(samples::fixed_types);
 
+const BARE: u8 = 0x80;
+
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |bytes: &[u8]| {
     let Some((&[codec, dtype, a, b, c], payload)) = bytes.split_first_chunk() else { return };
-    let (dtype, count) = (*pick(&TYPES, dtype), u32::from_le_bytes([a, b, c, 0]) as usize);
+    let (dtype, count) = (*pick(&TYPES, dtype), u32::from_le_bytes([a, b, c & !BARE, 0]) as usize);
     let len = count * dtype.size().unwrap();
     if len > MAX_BYTES / 2 {
         return;
     }
+    let payload = &match payload {
+        [format, body @ ..] if c & BARE != 0 => chunk(*format, count, body),
+        _ => payload.to_vec(),
+    };
     assert_same(CODERS.iter().enumerate().map(|(level, coders)| {
         // Another filling at each level shows any byte that is left unwritten.
         let mut decoded = vec![level as u8; len];
@@ -43,6 +50,12 @@ fn assert_same(mut outcomes: impl Iterator<Item = Option<Vec<u8>>>) {
     assert!(outcomes.all(|outcome| outcome == scalar), "the CPU levels disagree");
 }
 
+/// A chunk without its two numbers and its checksum.
+fn bare(chunk: &[u8]) -> Vec<u8> {
+    let numbers: usize = chunk[1..].split_inclusive(|&byte| byte < 0x80).take(2).map(<[u8]>::len).sum();
+    [&chunk[..1], &chunk[1 + numbers..chunk.len() - 4]].concat()
+}
+
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for (codec, coder) in CODERS[0].iter().enumerate() {
@@ -54,9 +67,15 @@ fn seeds() -> Vec<Vec<u8>> {
                 if count * dtype.size().unwrap() > MAX_BYTES / 2 || (count > 2000 && kind < 4) {
                     continue;
                 }
-                let array = samples::array(kind, dtype, &if count > 100 { [count / 20, 20] } else { [1, count] }, Order::C);
+                let array =
+                    samples::array(kind, dtype, &if count > 100 { [count / 20, 20] } else { [1, count] }, Order::C);
                 let head = [&[codec as u8, code as u8], &count.to_le_bytes()[..3]].concat();
-                seeds.push([&head[..], coder.compress(&array).unwrap().compressed().unwrap().payload()].concat());
+                let compressed = coder.compress(&array).unwrap().compressed().unwrap();
+                if has_stages && (300..=2000).contains(&count) {
+                    seeds.push([&head[..4], &[BARE], &bare(compressed.payload())].concat());
+                } else {
+                    seeds.push([&head, compressed.payload()].concat());
+                }
                 if coder.name() == "THRESHOLD" {
                     let (bitmap, _) = gradient::encode_bitmap(&TRUSTING, &array, 1.0).unwrap();
                     seeds.push([head, elements(Ok(bitmap)).unwrap()].concat());

@@ -56,7 +56,7 @@ fn configured(coder: &Coder, choice: u8) -> Coder {
         ("era", pick(&["c", "b", "a"], other).to_string()),
         ("search", choice.is_multiple_of(2).to_string()),
         ("threshold", size.clone()),
-        (pick(&["abs_error", "rel_error"], other), size),
+        (*pick(&["abs_error", "rel_error"], other), size),
     ];
     options.iter().fold(coder.clone(), |coder, (key, value)| coder.clone().with(key, value).unwrap_or(coder))
 }
@@ -65,7 +65,8 @@ fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for (codec, coder) in CODERS[0].iter().enumerate() {
         let has_stages = matches!(coder.name().as_str(), "EXACT" | "BOUNDED" | "GZIP");
-        let (kinds, count) = if has_stages { (0..samples::KINDS, 500) } else { (samples::KINDS - 1..samples::KINDS, 80) };
+        let (kinds, count) =
+            if has_stages { (0..samples::KINDS, 500) } else { (samples::KINDS - 1..samples::KINDS, 80) };
         for (code, &dtype) in TYPES.iter().enumerate().filter(|(_, dtype)| coder.accepts(**dtype)) {
             for kind in kinds.clone() {
                 let head = [codec as u8, code as u8, kind as u8, 20, if code == kind { 253 } else { 0 }];

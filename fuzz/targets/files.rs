@@ -26,7 +26,11 @@ fn check_descriptor((form, payload): (&[u8], &[u8])) {
     let Some(mut descriptor) = accepted(Descriptor::from_bytes(form)) else { return };
     assert_eq!(descriptor.to_bytes(form.len() == 44).unwrap(), form);
     let Some(payload) = accepted(descriptor.strip_custom_frame(payload)) else { return };
-    elements(STRICT.compressed_buffer(&descriptor, ndpress::Memory::copy_of(payload).unwrap()).map(|buffer| buffer.to_array()));
+    elements(
+        STRICT
+            .compressed_buffer(&descriptor, ndpress::Memory::copy_of(payload).unwrap())
+            .map(|buffer| buffer.to_array()),
+    );
 }
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -35,9 +39,12 @@ fn seeds() -> Vec<Vec<u8>> {
         seeds.push([&compressed.descriptor().to_bytes(true).unwrap()[..], compressed.payload()].concat());
     }
     // NumPy has types that ndpress reads but never writes.
-    for descr in ["'>f8'", "'>c8'", "'<U2'", "'|S8'", "'<M8[ns]'", "[('a', '<i2', (2,)), (('t', 'b'), [('c', '>f4')])]"] {
+    for descr in ["'>f8'", "'>c8'", "'<U2'", "'|S8'", "'<M8[ns]'", "[('a', '<i2', (2,)), (('t', 'b'), [('c', '>f4')])]"]
+    {
         let header = format!("{{'descr': {descr}, 'fortran_order': True, 'shape': (2, 1), }}\n");
-        seeds.push([b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), &[1; 16]].concat());
+        seeds.push(
+            [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), &[1; 16]].concat(),
+        );
     }
     seeds
 }

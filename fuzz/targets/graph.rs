@@ -3,7 +3,8 @@
 
 use std::sync::LazyLock;
 
-use ndpress::graph::{Data, Fields, FlatArray, Graph, Node, Property, UpdaterState, Value, Variable};
+use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
+use ndpress::graph::{Data, Fields, FlatArray, Graph, Node, Property, Schema, UpdaterState, Value, Variable};
 use ndpress::{DType, Order};
 use ndpress_fuzz::reading::{check_file, open};
 use ndpress_fuzz::{STRICT, TRUSTING, accepted, samples, sow};
@@ -60,9 +61,40 @@ fn graph(properties: &[Value]) -> ndpress::Result<Graph> {
         graph.nodes.add(node)?;
     }
     graph.updater_states.add(UpdaterState::new("w").with("M", weights))?;
-    (graph.outputs, graph.loss_variables, graph.training_config) = (vec!["z".into()], vec!["y".into()], Some("{}".into()));
+    (graph.outputs, graph.loss_variables, graph.training_config) =
+        (vec!["z".into()], vec!["y".into()], Some("{}".into()));
     graph.complete()?;
     Ok(graph)
+}
+
+/// ndpress does not write this schema, so these are the slots of `schemas/samediff_2018.fbs` by number.
+fn graph_of_2018() -> Vec<u8> {
+    fn table<'b>(builder: &mut FlatBufferBuilder<'b>, id: i32, parts: &[(u16, Part)]) -> Part {
+        let start = builder.start_table();
+        builder.push_slot(4, id, 0);
+        parts.iter().for_each(|&(slot, part)| builder.push_slot_always(4 + 2 * slot, part));
+        builder.end_table(start).as_union_value()
+    }
+    type Part = WIPOffset<UnionWIPOffset>;
+    let builder = &mut FlatBufferBuilder::new();
+    let [x, y, z] = ["x", "y", "z"].map(|name| builder.create_string(name).as_union_value());
+    let [first, second] = [1, 2].map(|number| table(builder, number, &[]));
+    let (words, bytes) = (builder.create_vector(&[0i64, 0, 1, 99]), builder.create_vector(&[0u8; 4]));
+    let start = builder.start_table();
+    builder.push_slot_always(4, words);
+    builder.push_slot_always(6, bytes);
+    builder.push_slot_always(8, 5u8);
+    let array = builder.end_table(start).as_union_value();
+    let variable = table(builder, 0, &[(0, first), (1, x), (3, array)]);
+    let nodes = [(2, y, first), (3, z, second)].map(|(id, name, input)| {
+        let inputs = builder.create_vector(&[input]).as_union_value();
+        table(builder, id, &[(1, name), (6, inputs)])
+    });
+    let [variables, nodes] = [&[variable][..], &nodes].map(|list| builder.create_vector(list).as_union_value());
+    let root = table(builder, 0, &[(1, variables), (2, nodes)]);
+    builder.finish_minimal(root);
+    assert_eq!(Graph::from_bytes(&TRUSTING, builder.finished_data()).unwrap().schema(), Schema::Of2018);
+    builder.finished_data().to_vec()
 }
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -71,5 +103,6 @@ fn seeds() -> Vec<Vec<u8>> {
     seeds.extend(SAMPLE.nodes.iter().map(|node| SAMPLE.node_to_bytes(node).unwrap()));
     seeds.extend(SAMPLE.nodes[0].properties.iter().map(|property| property.to_bytes().unwrap()));
     seeds.extend(samples::arrays().into_iter().filter_map(|array| FlatArray::from(array).to_bytes().ok()));
+    seeds.push(graph_of_2018());
     seeds
 }

@@ -13,11 +13,14 @@ use crate::kernel::swap::swap_bytes;
 use crate::runtime::Runtime;
 
 /// What a [`Handler`](super::handler::Handler) found in a file.
+#[derive(Default)]
 pub(super) struct Contents {
     /// The file itself, or each entry of a zip file.
     pub parts: Vec<Part>,
     /// `Some` for a zip file.
     pub zip_comment: Option<Vec<u8>>,
+    /// The bytes before a zip file's first entry. They belong to no part, so an archive would lose them.
+    pub unlisted: u64,
     pub metadata: Vec<(String, String)>,
     /// What the file holds besides tensors and metadata, for `convert` to warn that it drops.
     pub extras: Vec<String>,
@@ -51,7 +54,7 @@ impl Contents {
     /// A file that is not a zip file, and holds nothing but these tensors.
     pub(super) fn of(source: &Source, tensors: Vec<Located>) -> Self {
         let parts = vec![Part { entry: None, source: source.clone(), tensors }];
-        Self { parts, zip_comment: None, metadata: Vec::new(), extras: Vec::new() }
+        Self { parts, ..Self::default() }
     }
 
     /// Refuses tensors that lie past the end or share a name.
@@ -81,6 +84,27 @@ impl Body {
             Self::Elements { offset, .. } | Self::Payload { offset, .. } => Some(*offset),
             Self::Loaded(_) => None,
         }
+    }
+}
+
+/// Holds all that one scan keeps in memory to `max_bytes`, since a few bytes of a file can describe or load much.
+pub(super) struct Kept {
+    runtime: Runtime,
+    bytes: u64,
+}
+
+impl Kept {
+    pub(super) fn new(context: &Context) -> Self {
+        Self { runtime: context.runtime(), bytes: 0 }
+    }
+
+    pub(super) fn admit(&mut self, tensor: Located) -> Result<Located> {
+        let Located { info, body } = &tensor;
+        // The reader has a copy of each description.
+        let listed = 2 * (size_of::<Located>() + info.type_text.as_ref().map_or(0, String::len));
+        let loaded = if matches!(body, Body::Loaded(_)) { info.stored_len.max(info.byte_len as u64) } else { 0 };
+        self.bytes = self.bytes.saturating_add(listed as u64).saturating_add(loaded);
+        self.runtime.admit(self.bytes).map(|_| tensor)
     }
 }
 

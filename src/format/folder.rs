@@ -42,9 +42,7 @@ pub(super) fn scan(root: &Path, context: &Context, warnings: &mut Vec<String>) -
             let path = member_path(entry.path().strip_prefix(root).unwrap_or(entry.path()))?;
             let metadata = entry.path().metadata()?;
             let mut file = if metadata.is_dir() {
-                let contents =
-                    Contents { parts: Vec::new(), zip_comment: None, metadata: Vec::new(), extras: Vec::new() };
-                SourceFile { member: Member::new(MemberKind::Folder), contents, len: 0 }
+                SourceFile { member: Member::new(MemberKind::Folder), contents: Contents::default(), len: 0 }
             } else {
                 ensure!(metadata.is_file(), Unsupported, "this is neither a file nor a folder");
                 let source = Source::from_closed_file(entry.path().to_owned(), metadata.len());
@@ -69,10 +67,11 @@ pub(super) fn scan(root: &Path, context: &Context, warnings: &mut Vec<String>) -
 fn scan_file(source: &Source, context: &Context) -> Result<(SourceFile, Option<crate::Error>)> {
     let doubt = match detect(source.clone(), None) {
         Ok((Format::Flat(handler), _)) => match SourceFile::scan(handler, source, context) {
-            // A zip file comes back with other bytes, which is not worth it without tensors.
+            // A zip file comes back with other bytes, which is not worth it without tensors, or at a loss.
             Ok(file)
                 if file.member.kind == MemberKind::Zip
-                    && file.contents.parts.iter().all(|part| part.tensors.is_empty()) =>
+                    && (file.contents.unlisted > 0
+                        || file.contents.parts.iter().all(|part| part.tensors.is_empty())) =>
             {
                 None
             }

@@ -67,6 +67,11 @@ pub(super) trait Encoder: Send {
         false
     }
 
+    /// Whether it holds all tensors in memory until the end.
+    fn gathers(&self) -> bool {
+        false
+    }
+
     /// The dimensions, slowest first, along which the format wants the elements of `tensor`. If they are
     /// not `tensor.axes`, the later calls get the tensor rearranged.
     fn axes(&self, tensor: &TensorInfo) -> Vec<usize> {

@@ -105,12 +105,7 @@ impl TensorInfo {
     }
 
     pub(super) fn sized(name: &str, dtype: DType, layout: &Layout, bits: u64, byte_len: usize) -> Result<Self> {
-        ensure!(
-            name.len() <= MAX_NAME_BYTES,
-            Limit,
-            "a tensor's name has {} bytes, but at most {MAX_NAME_BYTES} are supported",
-            name.len()
-        );
+        check_name(name)?;
         Ok(Self {
             name: name.to_owned(),
             member: String::new(),
@@ -210,6 +205,16 @@ impl CodecInfo {
             options: coder.settings().to_vec(),
         }
     }
+}
+
+pub(super) fn check_name(name: &str) -> Result<()> {
+    let len = name.len();
+    ensure!(
+        len <= MAX_NAME_BYTES,
+        Limit,
+        "a tensor's name has {len} bytes, but at most {MAX_NAME_BYTES} are supported"
+    );
+    Ok(())
 }
 
 /// Keeps the last value of each key, in the order in which the keys first came.

@@ -1,6 +1,6 @@
 //! NumPy's `.npz`: a zip file of `.npy` files.
 
-use super::flat::Contents;
+use super::flat::{Contents, Kept};
 use super::handler::Handler;
 use super::io::Source;
 use super::zip::{self, Entry, ZipSink};
@@ -22,12 +22,12 @@ pub(super) const HANDLER: Handler = Handler {
 const SUFFIX: &str = ".npy";
 
 fn scan(source: &Source, context: &Context) -> Result<Contents> {
-    let mut contents = zip::list(source)?;
+    let (mut contents, mut kept) = (zip::list(source)?, Kept::new(context));
     for part in &mut contents.parts {
         match part.name().strip_suffix(SUFFIX).filter(|_| !part.name().starts_with("__MACOSX/")) {
             Some(name) => {
-                let located = npy::locate(name, &part.source, 0, context);
-                part.tensors.push(located.map_err(|error| error.within(format_args!("tensor {name:?}")))?.0);
+                let located = npy::locate(name, &part.source, 0, context).and_then(|(located, _)| kept.admit(located));
+                part.tensors.push(located.map_err(|error| error.within(format_args!("tensor {name:?}")))?);
             }
             None => contents.extras.push(format!("the zip entry {:?}", part.name())),
         }
@@ -47,7 +47,7 @@ impl npy::Container for Npz {
         // The name becomes a path for whoever unzips the file, and Python cuts it at a NUL.
         let name = &tensor.name;
         let escapes = name.starts_with(['/', '\\']) || name.split(['/', '\\']).rev().skip(1).any(|part| part == "..");
-        let drive = name.as_bytes().get(1..3).is_some_and(|rest| rest == b":/" || rest == b":\\");
+        let drive = name.as_bytes().get(1..3).is_some_and(|rest| rest == b":/" || rest == b":\\" || rest == b":.");
         ensure!(!escapes && !drive && !name.contains('\0'), Unsupported, "the name is not safe as a zip entry's");
         ensure!(name.len() + SUFFIX.len() <= usize::from(u16::MAX), Limit, "the name is too long for a zip entry");
         Ok(())

@@ -142,6 +142,10 @@ impl Encoder for GraphEncoder {
         graph::check_size(self.bytes.saturating_add(tensor.byte_len))
     }
 
+    fn gathers(&self) -> bool {
+        true
+    }
+
     fn axes(&self, tensor: &TensorInfo) -> Vec<usize> {
         tensor.axes.clone()
     }

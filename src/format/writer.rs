@@ -26,6 +26,8 @@ pub struct Writer {
     pub(super) format: &'static str,
     /// Whether lossy tensors are decoded again, to see what was lost.
     pub(super) measures: bool,
+    /// Whether the whole file is held in memory.
+    pub(super) gathers: bool,
     runtime: Runtime,
     chunks: Chunks,
     exact: Coder,
@@ -71,6 +73,7 @@ impl Writer {
     pub fn with_options(output: Output, options: &WriteOptions) -> Result<Self> {
         let format =
             options.format.or_else(|| output.as_path().and_then(Format::of_extension)).unwrap_or(Format::Archive);
+        let to_memory = output.is_memory();
         let backend = match (format, output.as_path()) {
             (Format::Archive, Some(path)) if options.append => {
                 Backend::Archive(Box::new(ndp::open_to_append(path, options).map_err(at_path(path))?))
@@ -88,6 +91,7 @@ impl Writer {
         };
         Ok(Self {
             options: options.clone(),
+            gathers: to_memory || matches!(&backend, Backend::Flat { encoder, .. } if encoder.gathers()),
             backend,
             format: format.name(),
             measures: false,
@@ -274,6 +278,7 @@ impl Writer {
     /// Refuses a tensor that cannot come next.
     pub(super) fn check(&self, info: &TensorInfo) -> Result<()> {
         self.check_idle()?;
+        super::info::check_name(&info.name)?;
         ensure!(!self.contains(&info.name), InvalidArgument, "there is already a tensor {:?}", info.name);
         let Backend::Flat { encoder, names } = &self.backend else { return Ok(()) };
         let full = encoder.is_single() && !names.is_empty();

@@ -1,5 +1,6 @@
 //! Zip files as containers: each entry is a [`Source`], and entries are written one after another.
 
+use std::collections::HashSet;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex};
 
@@ -35,10 +36,15 @@ pub(super) fn sniff(head: &[u8]) -> bool {
 pub(super) fn list(source: &Source) -> Result<Contents> {
     let mut archive = ZipArchive::new(BufReader::with_capacity(512, source.cursor(0)?)).map_err(unreadable)?;
     ensure!(!archive.has_duplicate_names(), Unsupported, "the zip file has two entries of one name");
-    let (mut parts, mut claimed) = (Vec::new(), 0u64);
+    let (mut parts, mut names, mut claimed) = (Vec::new(), HashSet::new(), 0u64);
+    let mut unlisted = archive.central_directory_start();
     for index in 0..archive.len() {
         let file = archive.by_index_raw(index).map_err(unreadable)?;
         let name = file.name().map_err(unreadable)?.into_owned();
+        // Names are written back as UTF-8, in which they may be longer, or alike, where they were not.
+        ensure!(name.len() <= usize::from(u16::MAX), Limit, "a zip entry's name is too long");
+        ensure!(names.insert(name.clone()), Unsupported, "the zip file has two entries named {name:?}");
+        unlisted = unlisted.min(file.header_start());
         let deflated = file.compression() == CompressionMethod::Deflated;
         ensure!(!file.encrypted(), Unsupported, "the zip entry {name:?} is encrypted");
         ensure!(
@@ -58,7 +64,8 @@ pub(super) fn list(source: &Source) -> Result<Contents> {
         let content = Content { zip: source.clone(), start, stored, crc: file.crc32(), entry: entry.clone() };
         parts.push(Part { entry: Some(entry), source: Source::new(content), tensors: Vec::new() });
     }
-    Ok(Contents { parts, zip_comment: Some(archive.comment().to_vec()), metadata: Vec::new(), extras: Vec::new() })
+    let extras = (unlisted > 0).then(|| format!("{unlisted} bytes before the first zip entry")).into_iter().collect();
+    Ok(Contents { parts, zip_comment: Some(archive.comment().to_vec()), unlisted, metadata: Vec::new(), extras })
 }
 
 impl Contents {
@@ -146,6 +153,8 @@ impl Stream for Checked {}
 /// Writes a zip file.
 pub(super) struct ZipSink {
     writer: ZipWriter<Muffled>,
+    /// What the open entry still lacks of its size.
+    left: u64,
     failure: Arc<Mutex<Option<Error>>>,
 }
 
@@ -155,10 +164,12 @@ impl ZipSink {
         let mut writer =
             ZipWriter::new(Muffled { sink: sink.seekable()?, position: 0, len: 0, failure: Arc::clone(&failure) });
         writer.set_raw_comment(comment.into()).map_err(unwritable)?;
-        Ok(Self { writer, failure })
+        Ok(Self { writer, left: 0, failure })
     }
 
     pub(super) fn start(&mut self, entry: &Entry) -> Result<()> {
+        self.check_full()?;
+        self.left = entry.size;
         let mut options = SimpleFileOptions::default()
             .compression_method(if entry.deflated { CompressionMethod::Deflated } else { CompressionMethod::Stored })
             .last_modified_time(DateTime::try_from_msdos(entry.modified.0, entry.modified.1).unwrap_or_default())
@@ -176,13 +187,19 @@ impl ZipSink {
     }
 
     pub(super) fn put(&mut self, bytes: &[u8]) -> Result<()> {
+        self.left = self.left.checked_sub(bytes.len() as u64).ok_or_else(wrong_size)?;
         let written = self.writer.write_all(bytes);
         self.check(written.map_err(Error::from))
     }
 
     pub(super) fn finish(self) -> Result<Sink> {
+        self.check_full()?;
         let finished = self.writer.finish().map_err(unwritable);
         lock(&self.failure).clone().map_or(finished, Err).map(|muffled| muffled.sink)
+    }
+
+    fn check_full(&self) -> Result<()> {
+        if self.left == 0 { Ok(()) } else { Err(wrong_size()) }
     }
 
     fn check(&self, outcome: Result<()>) -> Result<()> {
@@ -190,8 +207,12 @@ impl ZipSink {
     }
 }
 
+fn wrong_size() -> Error {
+    error!(Corrupt, "a zip entry's content does not have the size that is recorded")
+}
+
 fn unwritable(error: ZipError) -> Error {
-    error!(Unsupported, "the zip file cannot be written: {error}")
+    error!(Unsupported, "the zip file cannot be written: {}", error.to_string().escape_debug())
 }
 
 /// Keeps a failure from the zip crate, whose drop would try again and then print to standard error.

@@ -113,6 +113,26 @@ fn no_member_leads_outside_its_folder() {
     }
 }
 
+#[test]
+fn a_codecs_name_cannot_reach_the_terminal() {
+    let archive = written("ndp", |writer| {
+        writer.set_codec(Some(&codec("GZIP")))?;
+        writer.write("x", &wave(&[3]))
+    });
+    refused(open(&replaced(&archive, b"GZIP", b"\x1b[2J")), ErrorKind::Corrupt, r#""\u{1b}[2J" is not a codec's name"#);
+}
+
+#[test]
+fn a_zip_entry_is_restored_only_with_its_recorded_size() {
+    let zipped = written("npz", |writer| writer.write("x", &wave(&[1000])));
+    let archive = compress(&open(&zipped).unwrap()).unwrap();
+    // The header takes 128 bytes.
+    for size in [4127u64, 4129] {
+        let crafted = open(&replaced(&archive, &4128u64.to_le_bytes(), &size.to_le_bytes())).unwrap();
+        refused(crate::decompress(&crafted), ErrorKind::Corrupt, "does not have the size");
+    }
+}
+
 /// Flips the bytes of a user's elements, under the name of a built-in codec.
 struct Not;
 

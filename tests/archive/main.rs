@@ -3,6 +3,7 @@
 mod append;
 mod crafted;
 mod damage;
+mod hostile;
 mod long;
 mod reading;
 mod tasks;

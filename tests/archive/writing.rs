@@ -227,7 +227,7 @@ fn a_large_index_has_several_pages() {
 #[test]
 fn names_that_would_harm_an_unzipper_are_refused() {
     written("npz", |writer| {
-        for name in ["../up", "/root", "a/../../b", "..\\up", "C:/x", "nul\0"] {
+        for name in ["../up", "/root", "a/../../b", "..\\up", "C:/x", "C:../x", "nul\0"] {
             refused(writer.write(name, &wave(&[1])), ErrorKind::Unsupported, "not safe");
         }
         writer.write("model/layer \"1\"\n..", &wave(&[1]))

@@ -5,7 +5,7 @@ use ndpress::{DType, Order, Result, Scalar};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::console::printable;
+use crate::console::printable_json;
 
 /// The number of an array's values that are shown.
 const SHOWN: usize = 6;
@@ -24,15 +24,7 @@ pub fn text(graph: &Graph) -> Result<String> {
         "nodes": graph.nodes.iter().map(|entry| node(graph, entry)).collect::<Result<Value>>()?,
     });
     // JSON may hold the controls from DEL on as they are, but a terminal would act on them.
-    let mut text = String::new();
-    for character in format!("{object:#}").chars() {
-        if character > '~' && printable(character.encode_utf8(&mut [0; 4])).starts_with('\\') {
-            text += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            text.push(character);
-        }
-    }
-    Ok(text)
+    Ok(printable_json(&object))
 }
 
 fn variable(graph: &Graph, variable: &Variable) -> Value {

@@ -62,7 +62,9 @@ fn names_do_no_harm_to_the_terminal_or_to_json() {
     writer.set_metadata(name, name).unwrap();
     writer.write(name, &Array::from_slice(&[0.5f32], &[1]).unwrap()).unwrap();
     writer.finish().unwrap();
-    assert_eq!(sandbox.ok("info odd.safetensors --json").json()["tensors"][0]["name"], name);
+    let listed = sandbox.ok("info odd.safetensors --json");
+    assert_eq!(listed.json()["tensors"][0]["name"], name);
+    assert!(!listed.text().contains(['\x1b', '\0', '\u{9b}', '\u{202e}']));
     for (line, status) in [
         ("compress odd.safetensors -v --codec INT8", 0),
         ("info odd.safetensors.ndp", 0),

@@ -46,6 +46,10 @@ impl Output {
         Self { permissions: Some(permissions), ..self }
     }
 
+    pub(in crate::format) fn is_memory(&self) -> bool {
+        matches!(self.destination, Destination::Memory)
+    }
+
     pub(in crate::format) fn as_path(&self) -> Option<&Path> {
         if let Destination::Path(path) = &self.destination { Some(path) } else { None }
     }

@@ -24,7 +24,7 @@ pub(super) use dataset::HANDLER as DATASET;
 pub(super) use dl4j::HANDLER as DL4J;
 pub(super) use stream::HANDLER as STREAM;
 
-use super::flat::{Contents, Located};
+use super::flat::{Contents, Kept, Located};
 use super::io::Source;
 use crate::context::Context;
 use crate::error::Result;
@@ -45,13 +45,11 @@ fn scan_row(
     source: &Source,
     context: &Context,
 ) -> Result<Contents> {
-    let (mut tensors, mut end) = (Vec::new(), 0);
+    let (mut tensors, mut end, mut kept) = (Vec::new(), 0, Kept::new(context));
     while tensors.is_empty() || goes_on(end)? {
         let name = if tensors.is_empty() { "array".to_owned() } else { format!("array_{}", tensors.len()) };
-        // A few bytes can describe an array, so the list may outgrow the file.
-        context.runtime().admit(((tensors.len() + 1) * 2 * size_of::<Located>()) as u64)?;
         let (located, next) = locate_with(locate, &name, source, end, context)?;
-        tensors.push(located);
+        tensors.push(kept.admit(located)?);
         end = next;
     }
     Ok(with_rest(Contents::of(source, tensors), source, end, "the last array"))

@@ -151,7 +151,7 @@ impl Decoding {
         meter: &Meter,
     ) -> Result<()> {
         let (grid, wanted) = (&self.description.grid, Region { start: start.to_vec(), shape: shape.to_vec() });
-        self.for_each(segments, grid.meeting(&wanted).into_iter(), |index, decoded| {
+        self.for_each(segments, grid.meeting(&wanted), |index, decoded| {
             let cell = grid.segment(index);
             let (mut in_cell, mut in_box, mut shared) = (Vec::new(), Vec::new(), Vec::new());
             for axis in 0..shape.len() {

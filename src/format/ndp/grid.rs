@@ -95,16 +95,19 @@ impl Grid {
     }
 
     /// The segments that meet a box which is not empty, ascending.
-    pub(crate) fn meeting(&self, region: &Region) -> Vec<usize> {
-        let mut found = vec![0];
-        for (axis, &cell) in self.cell.iter().flat_map(|cell| cell.iter().enumerate()) {
-            let cells = region.start[axis] / cell..(region.start[axis] + region.shape[axis]).div_ceil(cell);
-            found = found
-                .iter()
-                .flat_map(|outer| cells.clone().map(move |at| outer * self.cells_along(axis) + at))
-                .collect();
-        }
-        found
+    pub(crate) fn meeting(&self, region: &Region) -> impl ExactSizeIterator<Item = usize> {
+        let met = |(axis, &cell): (usize, &usize)| {
+            region.start[axis] / cell..(region.start[axis] + region.shape[axis]).div_ceil(cell)
+        };
+        let met: Vec<_> = self.cell.iter().flatten().enumerate().map(met).collect();
+        (0..met.iter().map(ExactSizeIterator::len).product()).map(move |mut rest: usize| {
+            let (mut index, mut step) = (0, 1);
+            for (axis, cells) in met.iter().enumerate().rev() {
+                index += (cells.start + rest % cells.len()) * step;
+                (rest, step) = (rest / cells.len(), step * self.cells_along(axis));
+            }
+            index
+        })
     }
 
     fn band_axis(&self) -> usize {

@@ -111,6 +111,11 @@ impl Header {
         Self::parse(offset, &bytes).ok_or_else(|| error!(Corrupt, "the record at byte {offset} is damaged"))
     }
 
+    /// Where the next record starts.
+    pub(super) fn end(self) -> u64 {
+        self.offset + HEADER_LEN as u64 + self.len
+    }
+
     /// Reads the body, which follows the header, without checking it yet.
     pub(super) fn body(self, cursor: &mut Cursor, chunks: &Chunks, runtime: &Runtime) -> Result<Record> {
         cursor.source().require(cursor.position(), self.len)?;

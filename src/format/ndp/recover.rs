@@ -68,7 +68,9 @@ pub(super) fn survey(source: &Source, context: &Context) -> Result<Survey> {
         };
         flushed_later |= !damage.is_empty() && marks_durable(source, start)?;
         let Some(error) = error else { continue };
-        let next = find_record(source, start + 1)?;
+        // A sound header tells where its record ends. Searching inside would read the same bytes again and again.
+        let end = Header::read(&mut source.cursor(start)?).map_or(start + 1, Header::end);
+        let next = find_record(source, end)?;
         walker.resume(next.unwrap_or(start), tensor.is_some())?;
         sound.get_or_insert_with(|| walker.catalog().clone());
         damage.push(Damage { tensor, error: only_damage(error)? });
@@ -96,7 +98,7 @@ fn find_record(source: &Source, mut offset: u64) -> Result<Option<u64>> {
         let len = source.cursor(offset)?.fill_some(&mut block)?;
         let parse = |at: usize| block[at..len].first_chunk().and_then(|bytes| Header::parse(offset + at as u64, bytes));
         offset = match (0..len).filter(|&at| block[at] == MARKER).find_map(parse) {
-            Some(header) if header.kind == kind::SEGMENT => header.offset + HEADER_LEN as u64 + header.len,
+            Some(header) if header.kind == kind::SEGMENT => header.end(),
             Some(header) => return Ok(Some(header.offset)),
             None if len < BLOCK => return Ok(None),
             None => offset + (BLOCK - HEADER_LEN + 1) as u64,

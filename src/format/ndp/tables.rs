@@ -4,6 +4,7 @@ use flatbuffers::{FlatBufferBuilder, Follow, ForwardsUOffset, Vector, Verifiable
 
 use super::{DEFAULT_CODEC, Description, Form, Grid, Member, MemberKind};
 use crate::array::{CodecKind, Layout, Order};
+use crate::codec::record::is_name;
 use crate::dtype::DType;
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::zip::Entry;
@@ -165,8 +166,10 @@ fn describe(stored: table::Tensor<'_>) -> Result<Description> {
         stored.strides().map(|strides| strides.iter().take(MAX_RANK + 1).map(|stride| stride as isize).collect());
     info.strides = strides.unwrap_or_else(|| layout.strides().to_vec());
     (info.axes, info.notes, info.stored_len) = (axes, pairs(stored.notes()), 0);
+    let codec = stored.codec().unwrap_or(DEFAULT_CODEC);
+    ensure!(is_name(codec.as_bytes()), Corrupt, "{codec:?} is not a codec's name");
     info.codec = Some(CodecInfo {
-        name: stored.codec().unwrap_or(DEFAULT_CODEC).to_owned(),
+        name: codec.to_owned(),
         built_in: !stored.user_codec(),
         kind: if stored.lossy() { CodecKind::Lossy } else { CodecKind::Lossless },
         options: pairs(stored.options()),

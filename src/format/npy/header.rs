@@ -1,12 +1,11 @@
 //! The header of a `.npy` file: a Python literal that gives the type, the order and the shape.
 
-use py_literal::Value;
-
+use super::literal::{Literal, malformed};
 use crate::array::Order;
 use crate::dtype::DType;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::format::io::Cursor;
-use crate::limits::{MAX_NPY_HEADER_BYTES, MAX_NPY_NESTING};
+use crate::limits::MAX_NPY_HEADER_BYTES;
 
 pub(super) const MAGIC: &[u8; 6] = b"\x93NUMPY";
 /// The data starts at a multiple of this.
@@ -31,7 +30,7 @@ const TYPES: &[(DType, &str)] = &[
 ];
 
 pub(super) struct Header {
-    pub descr: Value,
+    pub descr: Literal,
     pub order: Order,
     pub shape: Vec<usize>,
 }
@@ -56,18 +55,11 @@ impl Header {
             3 => String::from_utf8(bytes).map_err(|_| malformed("it is not UTF-8"))?,
             _ => bytes.into_iter().map(char::from).collect(),
         };
-        // Python 2 wrote sizes as `3L`. The keys are sorted, so the shape comes last.
-        let (front, shape) = text.split_at(text.rfind("'shape'").unwrap_or(text.len()));
-        let fields = parse(&(front.to_owned() + &shape.replace("L,", ",").replace("L)", ")")))?;
-        let field = |key: &str| {
-            let found = fields
-                .as_dict()
-                .into_iter()
-                .flatten()
-                .find(|(name, _)| name.as_string().is_some_and(|name| name == key));
-            found.map(|(_, value)| value).ok_or_else(|| malformed(&format!("it has no {key}")))
+        let fields = Literal::parse(&text)?;
+        let field = |key: &str| fields.get(key).ok_or_else(|| malformed(&format!("it has no {key}")));
+        let &Literal::Bool(fortran) = field("fortran_order")? else {
+            return Err(malformed("fortran_order is not a bool"));
         };
-        let fortran = field("fortran_order")?.as_boolean().ok_or_else(|| malformed("fortran_order is not a bool"))?;
         Ok(Self {
             descr: field("descr")?.clone(),
             order: if fortran { Order::F } else { Order::C },
@@ -76,9 +68,9 @@ impl Header {
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>> {
-        let shape = Value::Tuple(self.shape.iter().map(|&size| Value::Integer(size.into())).collect());
-        let fortran = Value::Boolean(self.order == Order::F);
-        // Values print as ASCII, so version 3 is never needed.
+        let shape = Literal::Tuple(self.shape.iter().map(|&size| Literal::Size(size as u64)).collect());
+        let fortran = Literal::Bool(self.order == Order::F);
+        // Literals print as ASCII, so version 3 is never needed.
         let text = format!("{{'descr': {}, 'fortran_order': {fortran}, 'shape': {shape}, }}", self.descr);
         let padded = |prefix: usize| (prefix + text.len() + 1).next_multiple_of(ALIGN) - prefix;
         let (mut bytes, len) = match u16::try_from(padded(10)) {
@@ -92,7 +84,7 @@ impl Header {
 
     /// The type without its byte order, and whether that is big-endian. `None` for records.
     pub(super) fn plain_type(&self) -> Option<(&str, bool)> {
-        self.descr.as_string().map(|text| (text.trim_start_matches(['<', '>', '|', '=']), text.starts_with('>')))
+        self.descr.text().map(|text| (text.trim_start_matches(['<', '>', '|', '=']), text.starts_with('>')))
     }
 }
 
@@ -100,33 +92,15 @@ pub(super) fn dtype_of(name: &str) -> Option<DType> {
     TYPES.iter().find(|(_, known)| *known == name).map(|(dtype, _)| *dtype)
 }
 
-pub(super) fn descr_of(dtype: DType) -> Option<Value> {
+pub(super) fn descr_of(dtype: DType) -> Option<Literal> {
     let order = if dtype.size() == Some(1) { '|' } else { '<' };
-    TYPES.iter().find(|(known, _)| *known == dtype).map(|(_, name)| Value::String(format!("{order}{name}")))
-}
-
-pub(super) fn parse(text: &str) -> Result<Value> {
-    // The parser backtracks and recurses at each level. Brackets in names count too, but never as closing.
-    let (mut depth, mut quote, mut escaped) = (0usize, None, false);
-    for character in text.chars() {
-        match (character, quote) {
-            _ if escaped => escaped = false,
-            ('\\', Some(_)) => escaped = true,
-            ('\'' | '"', None) => quote = Some(character),
-            (_, Some(open)) if character == open => quote = None,
-            ('(' | '[' | '{', None) => depth += 1,
-            (')' | ']' | '}', None) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        ensure!(depth <= MAX_NPY_NESTING, Limit, "the .npy header nests deeper than {MAX_NPY_NESTING} levels");
-    }
-    text.trim().parse().map_err(|_| malformed("it is not a Python literal"))
+    TYPES.iter().find(|(known, _)| *known == dtype).map(|(_, name)| Literal::Text(format!("{order}{name}")))
 }
 
 /// The bytes in one element of any type.
-pub(super) fn item_size(descr: &Value) -> Result<u64> {
+pub(super) fn item_size(descr: &Literal) -> Result<u64> {
     let size = match descr {
-        Value::String(text) => {
+        Literal::Text(text) => {
             let mut name = text.trim_start_matches(['<', '>', '|', '=']).chars();
             let kind = name.next();
             ensure!(
@@ -137,7 +111,7 @@ pub(super) fn item_size(descr: &Value) -> Result<u64> {
             let count = name.as_str().split('[').next().and_then(|digits| digits.parse::<u64>().ok());
             count.and_then(|count| count.checked_mul(if kind == Some('U') { 4 } else { 1 }))
         }
-        Value::List(fields) => {
+        Literal::List(fields) => {
             let sizes = fields.iter().map(field_size).collect::<Result<Vec<_>>>()?;
             sizes.into_iter().try_fold(0u64, |total, size| total.checked_add(size?))
         }
@@ -146,8 +120,8 @@ pub(super) fn item_size(descr: &Value) -> Result<u64> {
     size.filter(|&size| size <= u64::MAX / 8).ok_or_else(|| malformed("its descr gives no element size"))
 }
 
-fn field_size(field: &Value) -> Result<Option<u64>> {
-    Ok(match field.as_tuple().or(field.as_list()).map(Vec::as_slice) {
+fn field_size(field: &Literal) -> Result<Option<u64>> {
+    Ok(match field.items() {
         Some([_, descr]) => Some(item_size(descr)?),
         Some([_, descr, shape]) => {
             sizes(shape)?.iter().try_fold(item_size(descr)?, |total, &size| total.checked_mul(size as u64))
@@ -156,12 +130,8 @@ fn field_size(field: &Value) -> Result<Option<u64>> {
     })
 }
 
-fn sizes(shape: &Value) -> Result<Vec<usize>> {
-    let size = |size: &Value| size.as_integer().and_then(|size| usize::try_from(size).ok());
-    let sizes = shape.as_tuple().or(shape.as_list()).and_then(|sizes| sizes.iter().map(size).collect());
+fn sizes(shape: &Literal) -> Result<Vec<usize>> {
+    let size = |size: &Literal| if let &Literal::Size(size) = size { usize::try_from(size).ok() } else { None };
+    let sizes = shape.items().and_then(|sizes| sizes.iter().map(size).collect());
     sizes.ok_or_else(|| malformed("a shape is not a tuple of sizes"))
-}
-
-fn malformed(why: &str) -> Error {
-    error!(Corrupt, "the .npy header is damaged: {why}")
 }

@@ -1,11 +1,10 @@
 //! NumPy's `.npy`, versions 1 to 3.
 
 mod header;
-
-use py_literal::Value;
+mod literal;
 
 use super::TensorInfo;
-use super::flat::{Body, Contents, Located};
+use super::flat::{Body, Contents, Kept, Located};
 use super::handler::{Encoder, Handler};
 use super::io::{Sink, Source};
 use crate::array::{Array, Layout, Order, shape, strings};
@@ -14,6 +13,7 @@ use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::memory::vec_with_room;
 use header::{Header, MAGIC};
+use literal::Literal;
 
 pub(super) const HANDLER: Handler = Handler {
     name: "npy",
@@ -30,11 +30,12 @@ const TYPE_PREFIX: &str = "numpy:";
 
 fn scan(source: &Source, context: &Context) -> Result<Contents> {
     let (first, mut end) = locate("array", source, 0, context)?;
-    let mut tensors = vec![first];
+    let mut kept = Kept::new(context);
+    let mut tensors = vec![kept.admit(first)?];
     // `np.save` may be called again on one open file.
     while source.len().is_some() && source.cursor(end)?.array().is_ok_and(|magic| magic == *MAGIC) {
         let (next, next_end) = locate(&format!("array_{}", tensors.len()), source, end, context)?;
-        tensors.push(next);
+        tensors.push(kept.admit(next)?);
         end = next_end;
     }
     let mut contents = Contents::of(source, tensors);
@@ -133,7 +134,7 @@ pub(super) fn encoder(container: impl Container) -> Box<dyn Encoder> {
 struct NpyEncoder<C>(C);
 
 impl<C: Container> NpyEncoder<C> {
-    fn start(&mut self, tensor: &TensorInfo, descr: Value, data_len: usize) -> Result<()> {
+    fn start(&mut self, tensor: &TensorInfo, descr: Literal, data_len: usize) -> Result<()> {
         let header = Header { descr, order: order_of(tensor), shape: tensor.shape.clone() }.to_bytes()?;
         self.0.start(&tensor.name, header.len() as u64 + data_len as u64)?;
         self.0.put(&header)
@@ -145,9 +146,9 @@ fn order_of(tensor: &TensorInfo) -> Order {
     [tensor.order, Order::C, Order::F].into_iter().find(|&order| is_dense(order)).unwrap_or(tensor.order)
 }
 
-fn descr_of(tensor: &TensorInfo) -> Result<Value> {
+fn descr_of(tensor: &TensorInfo) -> Result<Literal> {
     let type_name = tensor.type_text.as_deref().unwrap_or(tensor.dtype.name());
-    let descr = type_name.strip_prefix(TYPE_PREFIX).map(header::parse).transpose()?;
+    let descr = type_name.strip_prefix(TYPE_PREFIX).map(Literal::parse).transpose()?;
     let descr = descr.filter(|descr| header::item_size(descr).is_ok_and(|size| 8 * size == tensor.bits));
     let descr = descr.or_else(|| header::descr_of(tensor.dtype));
     descr.ok_or_else(|| {
@@ -183,7 +184,7 @@ impl<C: Container> Encoder for NpyEncoder<C> {
             return Err(error!(Unsupported, "string {at} ends with a NUL, which NumPy would drop"));
         }
         let longest = values.iter().map(|value| value.chars().count()).max().unwrap_or(0).max(1);
-        self.start(tensor, Value::String(format!("<U{longest}")), shape::byte_count(&tensor.shape, 4 * longest)?)?;
+        self.start(tensor, Literal::Text(format!("<U{longest}")), shape::byte_count(&tensor.shape, 4 * longest)?)?;
         values.iter().try_for_each(|value| {
             let codes: Vec<u32> = value.chars().map(u32::from).chain(std::iter::repeat(0)).take(longest).collect();
             self.0.put(bytemuck::cast_slice(&codes))

@@ -96,6 +96,13 @@ struct Packer<'a, 'queue, 'env> {
 
 impl<'env> Packer<'_, '_, 'env> {
     fn file(&mut self, file: &'env SourceFile) -> Result<()> {
+        let unlisted = file.contents.unlisted;
+        ensure!(
+            unlisted == 0,
+            Unsupported,
+            "the zip file has {unlisted} bytes before its first entry, which would be lost, as when one was saved \
+             after another; ask for the format bytes to keep it whole"
+        );
         self.put(Step::Member(&file.member))?;
         if !file.contents.metadata.is_empty() {
             self.put(Step::Metadata(&file.contents.metadata))?;

@@ -111,7 +111,9 @@ fn write_tensors(reader: &Reader, writer: &mut Writer, chosen: &[(usize, Option<
         _ => (0..planned.len()).collect(),
     };
     writer.measures = true;
-    let meter = reader.meter(targets.iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64)));
+    let total = targets.iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64));
+    reader.runtime.admit(if writer.gathers { total } else { 0 })?;
+    let meter = reader.meter(total);
     let mut write = |at: usize| {
         let ((index, coder), target) = (&chosen[at], &targets[at]);
         writer.set_codec(coder.as_ref())?;
@@ -146,6 +148,10 @@ fn transfer(mut place: Place<'_>, writer: &mut Writer, target: &TensorInfo, reco
     );
     if !in_order || target.dtype == DType::Utf8 {
         return writer.write_array(target, &place.decoded()?, Meter::silent());
+    }
+    if recodes && matches!(writer.backend, Backend::Flat { .. }) {
+        // Such a format takes a compressed array whole.
+        place.runtime.admit(target.byte_len as u64)?;
     }
     writer.begin_tensor(target, Meter::silent())?;
     place.for_each_piece(&mut |piece| writer.write_piece(piece))?;

@@ -41,10 +41,11 @@ pub fn decompress(reader: &Reader, output: Output, options: &WriteOptions) -> Re
         }
     };
     source.stop_keeping();
-    let (mut walker, meter) = (walk()?, reader.meter(total));
+    let (mut walker, meter, to_memory) = (walk()?, reader.meter(total), output.is_memory());
     let mut restorer = Restorer::new(output, first.kind == MemberKind::Folder || !first.path.is_empty(), options)?;
     replay(reader, &mut walker, Scope::Files, |step| {
         let len = if let Step::Bytes(bytes) = &step { bytes.len() } else { 0 };
+        reader.runtime.admit(if to_memory { meter.done() + len as u64 } else { 0 })?;
         restorer.step(step).and_then(|()| meter.advance(len))
     })?;
     let (catalog, (output_len, output)) = (walker.catalog(), restorer.finish()?);

@@ -44,11 +44,12 @@ pub(super) fn replay(
     mut consume: impl FnMut(Step) -> Result<()>,
 ) -> Result<()> {
     let squeezer = &Squeezer::new(&reader.options.context, &reader.chunks)?;
-    let work = reader
-        .members()
-        .iter()
-        .map(|member| member.source_len)
-        .fold(reader.input_len().unwrap_or(u64::MAX), u64::saturating_add);
+    let sources = reader.members().iter().map(|member| member.source_len);
+    let work = match reader.input_len() {
+        // Adding up all files for each one would take quadratic time.
+        Some(len) if scope != Scope::OneFile => sources.fold(len, u64::saturating_add),
+        _ => u64::MAX,
+    };
     reader.runtime.pipeline(
         work,
         |step: Result<Step>| consume(step?),

@@ -41,17 +41,17 @@ pub(super) fn salvage(
     let Backing::Archive { source, catalog } = &reader.backing else {
         return Err(error!(Internal, "salvage needs a file"));
     };
-    let (mut sound, meter) = (Vec::new(), reader.meter(None));
+    let (mut sound, mut lost, meter) = (Vec::new(), Vec::new(), reader.meter(None));
     for (index, tensor) in reader.tensors().iter().enumerate() {
         match reader.with_place(index, &meter, |mut place| place.for_each_piece(&mut |_| Ok(()))) {
             Ok(()) => sound.push(index),
-            Err(error) if is_in_archive(&error) => {
-                damage.retain(|known| known.error.to_string() != error.to_string());
-                damage.push(Damage { tensor: Some(tensor.full_name()), error });
-            }
+            Err(error) if is_in_archive(&error) => lost.push(Damage { tensor: Some(tensor.full_name()), error }),
             Err(error) => return Err(error),
         }
     }
+    let told: HashSet<String> = lost.iter().map(|lost| lost.error.to_string()).collect();
+    damage.retain(|known| !told.contains(&known.error.to_string()));
+    damage.extend(lost);
     name_missing_tensors(reader, source, catalog, &mut damage);
     let mut report = if catalog.is_folder() {
         salvage_folder(reader, source, catalog, &sound, &mut damage, Restorer::new(output, true, options)?, options)?
@@ -115,14 +115,18 @@ fn salvage_folder(
     let mut report = Report::default();
     if !loose.is_empty() {
         let options = WriteOptions { format: Some(Format::Archive), overwrite: false, ..options.clone() };
-        report = write_to(reader, &loose, Writer::with_options(Output::path(restorer.place(LOOSE_FILE)?), &options)?)?;
-        report.warnings = vec![format!("the {} sound tensors of lost files are in {LOOSE_FILE}", loose.len())];
+        // The folder may itself be the result of a salvage.
+        let (mut name, mut number) = ("salvaged.ndp".to_owned(), 1);
+        while restorer.place(&name)?.exists() {
+            number += 1;
+            name = format!("salvaged-{number}.ndp");
+        }
+        report = write_to(reader, &loose, Writer::with_options(Output::path(restorer.place(&name)?), &options)?)?;
+        report.warnings = vec![format!("the {} sound tensors of lost files are in {name}", loose.len())];
     }
     report.output_len += restorer.finish()?.0;
     Ok(report)
 }
-
-const LOOSE_FILE: &str = "salvaged.ndp";
 
 /// Without the index, a tensor whose own record is gone has no name. A safetensors file's header still has it.
 fn name_missing_tensors(reader: &Reader, source: &Source, catalog: &Catalog, damage: &mut Vec<Damage>) {
