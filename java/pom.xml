@@ -37,22 +37,6 @@
     </dependency>
   </dependencies>
 
-  <profiles>
-    <profile>
-      <!-- ND4J 0.9.1 is older than most other platforms. -->
-      <id>nd4j-legacy</id>
-      <activation>
-        <os>
-          <name>linux</name>
-          <arch>amd64</arch>
-        </os>
-      </activation>
-      <modules>
-        <module>nd4j-legacy</module>
-      </modules>
-    </profile>
-  </profiles>
-
   <build>
     <pluginManagement>
       <plugins>
@@ -103,7 +87,10 @@
             <detectOfflineLinks>false</detectOfflineLinks>
             <quiet>true</quiet>
             <javadocExecutable>${java.home}/bin</javadocExecutable>
-            <additionalJOptions>-J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC</additionalJOptions>
+            <additionalJOptions>
+              <option>-J-XX:TieredStopAtLevel=1</option>
+              <option>-J-XX:+UseSerialGC</option>
+            </additionalJOptions>
           </configuration>
           <executions>
             <execution>
@@ -123,6 +110,19 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- ND4J 0.9.1 is older than most other platforms. -->
+      <id>nd4j-legacy</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <modules>
+        <module>nd4j-legacy</module>
+      </modules>
+    </profile>
     <profile>
       <id>no-javadoc-tool</id>
       <activation>
