@@ -40,10 +40,13 @@ class ExamplesTest extends Fixture {
         source.append("public static void main(String[] arguments) throws Exception {\n");
         StringBuilder claims = new StringBuilder();
         for (String page : List.of("README.md", "docs/java.md")) {
-            Matcher blocks = BLOCK.matcher(Files.readString(property("test.checkout").resolve(page)));
+            // The Spark module runs the example of its own section.
+            String text = Files.readString(property("test.checkout").resolve(page));
+            Matcher blocks = BLOCK.matcher(text.replaceFirst("(?ms)^## Spark$.*?(?=^## |\\z)", ""));
             while (blocks.find()) {
                 CLAIM.matcher(blocks.group(1)).results().forEach(claim -> claims.append(claim.group(2)).append('\n'));
-                source.append("{\n").append(CLAIM.matcher(blocks.group(1)).replaceAll("check($1, \"$2\");")).append("}\n");
+                String checked = CLAIM.matcher(blocks.group(1)).replaceAll("check($1, \"$2\");");
+                source.append("{\n").append(checked).append("}\n");
             }
         }
         assertTrue(claims.toString().startsWith("true\n[1.0, 127.0, -3.0]\n"), "the first example is missing");
