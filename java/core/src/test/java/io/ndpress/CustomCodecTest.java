@@ -68,7 +68,7 @@ class CustomCodecTest extends Fixture {
         assertArrayEquals(new byte[] {1, 2}, small.toByteArray());
         assertInstanceOf(NumberFormatException.class,
                 assertFails(IllegalArgumentException.class, "300", () -> xor.with("key", "300")).getCause());
-        assertFails(IllegalArgumentException.class, "XOR", () -> nd.register(new Xor()));
+        assertFails(IllegalStateException.class, "XOR", () -> nd.register(new Xor()));
     }
 
     @Test

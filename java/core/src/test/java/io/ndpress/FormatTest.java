@@ -53,6 +53,9 @@ class FormatTest extends Fixture {
             TensorWriter.Builder output = nd.writer().set("format", format.name());
             for (TensorWriter writer : List.of(output.open(path), output.open(stream))) {
                 try (writer) {
+                    if (format.name().equals("dl4j")) {
+                        writer.setMetadata("configuration.json", "{}");
+                    }
                     writer.write(name, matrix);
                     writer.finish();
                 }
@@ -112,7 +115,8 @@ class FormatTest extends Fixture {
             TensorInfo w = reader.tensor("w");
             assertEquals(List.of(DType.BFLOAT16, Order.C, 2L, 4L, 4L, Optional.empty(), true), List.of(
                     w.dtype(), w.order(), w.count(), w.byteLength(), w.storedLength(), w.codec(), w.isLossless()));
-            assertArrayEquals(longs(2, 1), w.strides());
+            // As in ND4J, both strides of a row vector are 1.
+            assertArrayEquals(longs(1, 1), w.strides());
             assertArrayEquals(new float[] {1, -3}, reader.read("w").toFloatArray());
             assertEquals(Optional.of("safetensors:F4"), reader.tensor("q").typeText());
             assertArrayEquals(new byte[] {0x21}, reader.read("q").toByteArray());

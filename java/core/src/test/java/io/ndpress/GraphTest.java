@@ -157,7 +157,10 @@ class GraphTest extends Fixture {
             try (Graph original = nd.loadGraph(corpus("samediff/" + file))) {
                 assertTrue(original.contentEquals(nd.loadGraph(original.toBytes())), file);
                 for (Node node : original.nodes()) {
-                    assertEquals(node.opNumber(), FlatMapper.opNumber(node.opName().orElseThrow(), node.opType()), file);
+                    String op = node.opName().orElseThrow();
+                    // ND4J has renamed this op since it wrote the file.
+                    op = op.equals("linspace") && node.opType().equals("RANDOM") ? "linspace_random" : op;
+                    assertEquals(node.opNumber(), FlatMapper.opNumber(op, node.opType()), file);
                     node.properties().forEach((name, value) -> assertEquals(node, node.withProperty(name, value), name));
                 }
             }

@@ -1,5 +1,6 @@
 package io.ndpress;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -36,12 +37,12 @@ class TensorFilesTest extends Fixture {
     @Test
     void aFolderComesBackByteForByte() throws IOException {
         Files.writeString(model.resolveSibling("config.json"), "{}");
-        Files.writeString(model.resolveSibling("broken.npy"), "?");
+        Files.write(model.resolveSibling("broken.npy"), "\u0093NUMPY\1\0\77\0".getBytes(ISO_8859_1));
         try (TensorReader input = nd.reader().open(model.getParent()); TensorWriter output = nd.writer().open(archive)) {
             assertEquals("folder", input.format());
             assertTrue(input.warnings().get(0).contains("broken.npy"));
             TensorFiles.Report report = TensorFiles.compress(input, output);
-            assertEquals(List.of(Files.size(model) + 3, Files.size(archive)),
+            assertEquals(List.of(Files.size(model) + 12, Files.size(archive)),
                     List.of(report.inputLength(), report.outputLength()));
             assertTrue(report.outputLength() < report.inputLength());
         }

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import com.google.flatbuffers.FlatBufferBuilder;
 import io.ndpress.DType;
@@ -158,8 +158,11 @@ class GraphTest {
 
     @Test
     void realGraphsLoadAlikeAfterARewrite() throws IOException {
-        String corpus = System.getenv("NDPRESS_CORPUS");
-        assumeTrue(corpus != null, "NDPRESS_CORPUS is not set");
+        String corpus = System.getenv().getOrDefault("NDPRESS_CORPUS", "");
+        if (corpus.isEmpty()) {
+            System.err.println("skipped: NDPRESS_CORPUS is not set, so ND4J loads no real graphs");
+            abort();
+        }
         File[] files = Path.of(corpus, "samediff").toFile().listFiles();
         assertNotEquals(0, files.length);
         for (File file : files) {

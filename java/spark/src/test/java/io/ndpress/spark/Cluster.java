@@ -10,10 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeoutException;
 import java.util.spi.ToolProvider;
 import org.apache.spark.SparkConf;
-import org.apache.spark.TestUtils;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.Assumptions;
 
@@ -34,17 +32,19 @@ final class Cluster {
                 .set("spark.kryo.registrator", "io.ndpress.spark.NdpressRegistrator");
     }
 
-    static synchronized JavaSparkContext spark() throws IOException, URISyntaxException, TimeoutException {
+    static synchronized JavaSparkContext spark() throws IOException, URISyntaxException {
         if (spark == null) {
             SparkConf conf = kryo().setMaster("local-cluster[2,1,1024]").setAppName("ndpress tests")
                     .set("spark.ui.enabled", "false")
+                    .set("spark.cores.max", "2")
+                    .set("spark.scheduler.minRegisteredResourcesRatio", "1")
+                    .set("spark.scheduler.maxRegisteredResourcesWaitingTime", "5min")
                     .set("spark.locality.wait", "0")
                     .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
                     // So that the sizes are ndpress's doing.
                     .set("spark.shuffle.compress", "false")
                     .set("spark.broadcast.compress", "false");
             spark = new JavaSparkContext(withClasses(conf));
-            TestUtils.waitUntilExecutorsUp(spark.sc(), 2, 300_000);
         }
         return spark;
     }
