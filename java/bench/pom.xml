@@ -30,6 +30,12 @@
       <version>1.0.0-M2.1</version>
     </dependency>
     <dependency>
+      <!-- Without a logger, ND4J complains in the middle of the results. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -92,7 +98,7 @@
                   <!-- -Dexec.skip is for cargo. -->
                   <skip>false</skip>
                   <executable>${java.home}/bin/java</executable>
-                  <workingDirectory>${session.executionRootDirectory}</workingDirectory>
+                  <workingDirectory>${user.dir}</workingDirectory>
                   <arguments>
                     <argument>-classpath</argument>
                     <classpath/>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>ndpress-spark</artifactId>
-  <description>Compressed arrays in Spark's shuffles, caches and broadcasts, and a job that compresses a folder</description>
+  <description>Compressed arrays in Spark's shuffles, caches and broadcasts, and an example job</description>
 
   <dependencies>
     <dependency>

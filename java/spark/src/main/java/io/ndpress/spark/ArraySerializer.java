@@ -99,7 +99,8 @@ final class ArraySerializer extends Serializer<NdArray> {
                 length = input.readVarInt(true);
             } catch (KryoException failure) {
                 // Spark takes an underflow for the end of the records, and would drop this one silently.
-                throw String.valueOf(failure.getMessage()).contains("underflow") ? cutShort() : new IOException(failure);
+                boolean isUnderflow = String.valueOf(failure.getMessage()).contains("underflow");
+                throw isUnderflow ? cutShort() : new IOException(failure);
             }
             if (length < 0) {
                 throw new IOException("a serialized NdArray is damaged: a piece has a negative length");

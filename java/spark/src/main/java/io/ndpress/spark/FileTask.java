@@ -59,7 +59,8 @@ final class FileTask implements Serializable {
                 Files.copy(in, copy);
             }
             TensorFiles.Report report;
-            try (OutputStream out = outputs.create(attempt); TensorWriter archive = Ndpress.shared().writer().open(out)) {
+            try (OutputStream out = outputs.create(attempt);
+                    TensorWriter archive = Ndpress.shared().writer().open(out)) {
                 report = store(copy, archive);
             }
             if (!outputs.rename(attempt, target) && !outputs.exists(target)) {
@@ -99,7 +100,7 @@ final class FileTask implements Serializable {
         try {
             return Ndpress.shared().reader().open(file);
         } catch (NdpressException.Unsupported | NdpressException.Corrupt failure) {
-            notes.add("kept as bytes: " + failure.getMessage());
+            notes.add("kept as bytes: " + failure.getMessage().replace(file + ": ", ""));
             return Ndpress.shared().reader().set("format", "bytes").open(file);
         }
     }

@@ -57,7 +57,8 @@ public final class Recompress {
         List<FileTask> tasks = new ArrayList<>();
         sources.forEach((target, source) -> tasks.add(new FileTask(source, target, codec)));
         Broadcast<SerializableConfiguration> shared = spark.broadcast(new SerializableConfiguration(hadoop));
-        return spark.parallelize(tasks, Math.max(1, tasks.size())).map(task -> task.run(shared.value().value())).collect();
+        return spark.parallelize(tasks, Math.max(1, tasks.size()))
+                .map(task -> task.run(shared.value().value())).collect();
     }
 
     /** An executor has another working folder than the driver. */

@@ -54,12 +54,14 @@ final class Cluster {
         Path home = Path.of(System.getenv("SPARK_HOME"));
         // Spark's launcher insists on this folder.
         Files.createDirectories(home.resolve("jars"));
-        List<String> libraries = new ArrayList<>(List.of(System.getProperty("java.class.path").split(File.pathSeparator)));
+        String classPath = System.getProperty("java.class.path");
+        List<String> libraries = new ArrayList<>(List.of(classPath.split(File.pathSeparator)));
         List<String> jars = new ArrayList<>();
         for (Class<?> own : List.of(NdArray.class, NdpressRegistrator.class, Cluster.class)) {
             Path place = Path.of(own.getProtectionDomain().getCodeSource().getLocation().toURI());
             libraries.removeIf(library -> Path.of(library).normalize().equals(place.normalize()));
-            jars.add(Files.isDirectory(place) ? jarOf(place, home.resolve(own.getSimpleName() + ".jar")) : place.toString());
+            Path jar = home.resolve(own.getSimpleName() + ".jar");
+            jars.add(Files.isDirectory(place) ? jarOf(place, jar) : place.toString());
         }
         return conf.setJars(jars.toArray(new String[0]))
                 .set("spark.executor.extraClassPath", String.join(File.pathSeparator, libraries));

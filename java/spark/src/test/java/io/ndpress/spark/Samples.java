@@ -7,7 +7,7 @@ import java.util.Random;
 /** Arrays that any JVM can make again from a seed. */
 final class Samples {
     static final int COUNT = 1 << 19;
-    /** Half of each value's bits are zero, so this is more than a good codec needs, and less than a copy does. */
+    /** Half of each value's bits are zero, so this takes more than leaving those out. */
     static final long MOST_BYTES = (long) (0.45 * COUNT * Float.BYTES);
 
     private Samples() {}

@@ -56,9 +56,11 @@ class SerializerTest {
     @ValueSource(booleans = {false, true})
     void everyKindOfArrayComesBackAmongOtherRecords(boolean unsafe) {
         NdArray[] arrays = {matrix, matrix.duplicate(Order.F), matrix.slice(1, 2, 2, -2), nd.compress(matrix, "INT8"),
-            nd.zeros(DType.BOOL), nd.zeros(DType.INT64, 3, 0), nd.array(new String[] {"a", "\u00e9"}), Samples.array(1)};
+            nd.zeros(DType.BOOL), nd.zeros(DType.INT64, 3, 0), nd.array(new String[] {"a", "\u00e9"}),
+            Samples.array(1)};
         SerializerInstance serializer = serializer(unsafe);
-        Iterator<Object> records = read(serializer, write(serializer, arrays, "between", new NdArray[] {matrix, null, matrix}));
+        byte[] bytes = write(serializer, arrays, "between", new NdArray[] {matrix, null, matrix});
+        Iterator<Object> records = read(serializer, bytes);
         NdArray[] copies = (NdArray[]) records.next();
         for (int i = 0; i < arrays.length; i++) {
             assertEquals(arrays[i].toString(), copies[i].toString());

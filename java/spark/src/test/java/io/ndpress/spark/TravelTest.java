@@ -82,11 +82,10 @@ class TravelTest {
     }
 
     @Test
-    void aCacheIsSmallAndExact() throws Exception {
+    void aCacheIsSmallAndExact() {
         for (StorageLevel level : List.of(StorageLevel.MEMORY_ONLY_SER(), StorageLevel.DISK_ONLY())) {
             JavaRDD<NdArray> cached = spark.parallelize(List.of(0, 1), 2).map(Samples::array).persist(level);
             assertEquals(2, cached.count());
-            spark.sc().listenerBus().waitUntilEmpty();
             long bytes = 0;
             for (int part = 0; part < 2; part++) {
                 bytes += storedBytes(new RDDBlockId(cached.id(), part));
@@ -135,7 +134,8 @@ class TravelTest {
         String section = page.substring(page.indexOf("\n## Spark\n"));
         String example = Pattern.compile("(?s)```java\n(.*?)```").matcher(section).results().findFirst().orElseThrow()
                 .group(1).replaceAll("(?m)^(?=.)", " ".repeat(8));
-        assertTrue(Files.readString(Path.of("src/test/java/io/ndpress/spark/TravelTest.java")).contains(example), example);
+        String source = Files.readString(Path.of("src/test/java/io/ndpress/spark/TravelTest.java"));
+        assertTrue(source.contains(example), example);
         for (String key : List.of("spark.serializer", "spark.kryo.registrator")) {
             assertTrue(section.contains("--conf " + key + "=" + Cluster.kryo().get(key)), key);
         }
