@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -35,8 +36,9 @@ abstract class Fixture {
     @AfterEach
     void closeContextAndCheckJni() throws IOException {
         nd.close();
+        List<String> options = ManagementFactory.getRuntimeMXBean().getInputArguments();
+        assertTrue(options.containsAll(List.of("-Xcheck:jni", "-XX:+LogVMOutput")), "the JVM does not check JNI calls");
         String log = Files.readString(property("test.vm.log"), StandardCharsets.ISO_8859_1);
-        assertTrue(log.contains("-Xcheck:jni"), "the JVM does not check JNI calls");
         assertFalse(log.toLowerCase(Locale.ROOT).contains("warning"), log);
     }
 
