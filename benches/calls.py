@@ -47,6 +47,7 @@ def casts() -> Iterator[Row]:
 
 def threads() -> Iterator[Row]:
     figures: dict[str, dict[str, float]] = {way: {} for way in WAYS}
+    shares: dict[str, dict[str, float]] = {way: {} for way in WAYS}
     for name in WEIGHTS:
         data = datasets.load(name)
         out = data.raw.copy()
@@ -56,12 +57,17 @@ def threads() -> Iterator[Row]:
             contestants = {f"{way} {count}": calls[count][way] for count in calls for way in WAYS}
             seconds = race(contestants | {"copy": lambda: list(copy())})  # noqa: B023
         for way in WAYS:
-            figures[way][name] = seconds[f"{way} 1"] / seconds[f"{way} 2"]
-            if figures[way][name] < 1.5:
-                share = seconds["copy"] / seconds[f"{way} 2"]
-                print(f"{name}, to {way}: two threads reach {share:.0%} of a two-thread copy", flush=True)
+            gain, share = (seconds[rival] / seconds[f"{way} 2"] for rival in (f"{way} 1", "copy"))
+            # A second thread cannot add much where the first is near the speed of memory.
+            if gain < 1.5 and share >= 0.8:
+                shares[way][f"{name}, at {gain:.2f} times one thread"] = share
+            else:
+                figures[way][name] = gain
     for way in WAYS:
-        yield worst(f"EXACT on two threads, to {way} / one thread", 1.5, figures[way])
+        if figures[way]:
+            yield worst(f"EXACT on two threads, to {way} / one thread", 1.5, figures[way])
+        if shares[way]:
+            yield worst(f"EXACT on two threads, where memory limits it, to {way} / a two-thread copy", 0.8, shares[way])
 
 
 def allocating() -> Iterator[Row]:

@@ -106,9 +106,7 @@ def sparse() -> Data:
     return of(np.where(source.random(1 << 23) < 0.05, source.normal(size=1 << 23), 0), "F32")
 
 
-WEIGHTS: dict[str, Callable[[], Data]] = {
-    name: partial(weights, repository) for name, repository in MODELS.items()
-}
+WEIGHTS: dict[str, Callable[[], Data]] = {name: partial(weights, repository) for name, repository in MODELS.items()}
 OTHERS: dict[str, Callable[[], Data]] = {
     "Whisper f16": lambda: of(weights(MODELS["Whisper f32"]).values, "F16"),
     GRADIENT: gradient,

@@ -62,9 +62,7 @@ def best_level() -> str:
 class Coder:
     """A codec for arrays like `data`, with room for a payload."""
 
-    def __init__(
-        self, name: str, data: Data, threads: int = 1, cpu: str = "auto", **options: str
-    ) -> None:
+    def __init__(self, name: str, data: Data, threads: int = 1, cpu: str = "auto", **options: str) -> None:
         self.handle = Handle("codec", "codec_new", new_context(threads, cpu), name.encode())
         for key, value in options.items():
             call("codec_set", self.handle, key.encode(), value.encode())

@@ -79,7 +79,7 @@ def gzip() -> Iterator[Row]:
     for name in WEIGHTS | OTHERS:
         whole = datasets.load(name)
         data = Data(whole.kind, whole.values.reshape(-1)[: GZIP_BYTES // whole.values.itemsize])
-        ours, zlib = peers.measure(data, {"GZIP": peers.ndpress("GZIP", data), "zlib": peers.gzip()}).values()
+        ours, zlib = peers.measure(data, {"GZIP": peers.ndpress("GZIP", data), "zlib": peers.gzip(data)}).values()
         speeds[name], ratios[name] = ours.compress / zlib.compress, ours.ratio / zlib.ratio
     # Whisper's float32 values are all float16 values.
     dense = [name for name in WEIGHTS if name != "Whisper f32"]

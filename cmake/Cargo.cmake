@@ -43,9 +43,9 @@ if(NDPRESS_BUILD_COMMAND)
     list(APPEND cargo_products "${cargo_command}")
 endif()
 
-# cargo knows best what is out of date, so it always runs.
+# cargo knows best what is out of date, so it always runs. MAKEFLAGS would name a job server that it cannot reach.
 add_custom_target(ndpress_cargo ALL
-    COMMAND "${CMAKE_COMMAND}" -E env ${cargo_environment} "${NDPRESS_CARGO}" ${cargo_arguments}
+    COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS ${cargo_environment} "${NDPRESS_CARGO}" ${cargo_arguments}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     BYPRODUCTS ${cargo_products}
     USES_TERMINAL VERBATIM)

@@ -56,5 +56,11 @@ pub use memory::Memory;
 use generated::samediff as samediff_generated;
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/files.md"))]
+#[doc = concat!(
+    include_str!("../README.md"),
+    include_str!("../docs/codecs.md"),
+    include_str!("../docs/files.md"),
+    include_str!("../docs/gradients.md"),
+    include_str!("../docs/graphs.md")
+)]
 struct ManualExamples;

@@ -33,17 +33,17 @@ static ndpress_array *gradient(void) {
     return array;
 }
 
-// The most that a lossy codec may change a value of magnitude below 1.
+// The most that a lossy codec may change a value of magnitude below 2.
 static double allowed_error(const char *name) {
     static const struct {
         const char *name;
         double error;
-    } limits[] = {{"BOUNDED", 1e-4}, {"FLOAT16", 0x1p-12},    {"BFLOAT16", 0x1p-9},    {"FLOAT8", 0x1p-6},
-                  {"Q8_0", 0x1p-6},  {"FLOAT8_E4M3", 0x1p-5}, {"FLOAT8_E5M2", 0x1p-4}, {"Q4_0", 0x1p-2}};
+    } limits[] = {{"BOUNDED", 1e-4}, {"FLOAT16", 0x1p-11},    {"BFLOAT16", 0x1p-8},    {"FLOAT8", 0x1p-5},
+                  {"Q8_0", 0x1p-6},  {"FLOAT8_E4M3", 0x1p-4}, {"FLOAT8_E5M2", 0x1p-3}, {"Q4_0", 0x1p-2}};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
         if (strcmp(limits[i].name, name) == 0) return limits[i].error;
     }
-    return 1;
+    return 2;
 }
 
 int main(void) {

@@ -205,7 +205,7 @@ fn each_kind_of_data_gets_a_block_that_suits_it() {
     let longs = |values: &mut dyn Iterator<Item = u64>| values.take(count).flat_map(u64::to_le_bytes).collect();
     let wave = |at: u32| 280.0 + 20.0 * (at as f32 / 5000.0).sin();
     let phrase = |bits: u32| noise((bits % 300).into()).take(5).map(|token| u64::from(token % 30_000));
-    let cases: [(&str, DType, Vec<u8>, f64); 7] = [
+    let cases: [(&str, DType, Vec<u8>, f64); 8] = [
         ("weights", DType::Float32, weights(count), 1.01),
         ("repeated rows", DType::Float32, weights(5000).repeat(20), 1.05),
         (
@@ -214,6 +214,7 @@ fn each_kind_of_data_gets_a_block_that_suits_it() {
             singles(&mut noise(4).map(|bits| if bits % 20 == 0 { bits as f32 } else { 0.0 })),
             1.05,
         ),
+        ("rectified", DType::Float32, singles(&mut noise(3).map(|bits| (bits as i32 as f32).max(0.0))), 1.02),
         ("wave", DType::Float32, singles(&mut noise(8).zip(0..).map(|(bits, at)| wave(at) + bits as f32 / 1e11)), 1.03),
         ("ramp", DType::Float32, singles(&mut (0..).map(|at| 50.0 + at as f32 * 2.4e-5)), 1.0),
         (

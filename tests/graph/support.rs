@@ -38,7 +38,8 @@ pub fn packed_and_restored(file: &[u8]) -> (Vec<u8>, Vec<String>) {
 
 /// Says so past the test harness, which hides what a passing test prints.
 pub fn skip(reason: &str) {
-    writeln!(std::io::stderr(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap_or_default()).unwrap();
+    writeln!(std::io::stderr().lock(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap_or_default())
+        .unwrap();
 }
 
 pub struct Flatc(PathBuf);

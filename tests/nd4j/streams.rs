@@ -338,7 +338,11 @@ fn a_gradient_message_survives_a_stream_also_under_its_sources_shape() {
     let words = [4, 6, 981668463, 0, -1, -2, 5, 6];
     let old =
         [shape_record("JAVACPP", &[2, 1, 6, 1, 1, 0, 1, 99]), record("JAVACPP", 8, "INT", &big_endian(&words, 4))];
-    for file in [written("nd4j", "c", &message), old.concat()] {
+    let beta3 = [
+        record("LONG_SHAPE", 8, "LONG", &big_endian(&[2, 1, 6, 1, 1, 0, 1, 99], 8)),
+        record("LONG_SHAPE", 8, "INT", &big_endian(&words, 4)),
+    ];
+    for file in [written("nd4j", "c", &message), old.concat(), beta3.concat()] {
         assert_eq!(read("nd4j", &file).to_vec::<i32>().unwrap(), words.map(|word| word as i32));
     }
 }

@@ -124,7 +124,9 @@ def test_the_index_leads_to_each_tensor(tmp_path):
         assert np.array_equal(stored, array.transpose(axes))
 
 
-@pytest.mark.parametrize(("dtype", "order", "codec"), [(">f4", "F", "GZIP"), ("<i8", "C", "NOOP"), (">c8", "C", "NOOP")])
+@pytest.mark.parametrize(
+    ("dtype", "order", "codec"), [(">f4", "F", "GZIP"), ("<i8", "C", "NOOP"), (">c8", "C", "NOOP")]
+)
 def test_one_pass_restores_the_source_file(tmp_path, dtype, order, codec):
     np.save(tmp_path / "in.npy", (np.random.default_rng(6).normal(size=(900, 400)) * 50).astype(dtype, order))
     run("compress", tmp_path / "in.npy", "--codec", codec)

@@ -17,7 +17,8 @@ fn graph(file: &Path, flags: &[&str]) -> String {
 
 /// Says so past the test harness, which hides what a passing test prints.
 fn skip(reason: &str) {
-    writeln!(std::io::stderr(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap_or_default()).unwrap();
+    writeln!(std::io::stderr().lock(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap_or_default())
+        .unwrap();
 }
 
 /// Where two documents differ. `0` equals `0.0`, and integers are compared in all their bits.

@@ -119,6 +119,8 @@ impl Chunks {
                 return Ok(());
             }
             let ((tools, spare), mut body) = (loan.open(room(elements.len()))?, Reader(chunk.body));
+            // The next chunk is about as long.
+            tools.ahead = Ahead::new(&src[chunk.end..src.len().min(chunk.end + chunk.checked.len())]);
             decode(tools, spare, &mut body, elements)?;
             ensure!(body.0.is_empty(), Corrupt, "it has {} bytes after its last plane", body.0.len());
             Ok(())

@@ -1,6 +1,6 @@
 //! A plane: a run of bytes under one of five coders. Inputs and outputs are padded unless it says otherwise.
 
-use zstd::zstd_safe::{self, CCtx, DCtx};
+use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, ResetDirective};
 
 use super::bytes::{Reader, Writer, check_mask, reserved};
 use super::code::Code;
@@ -92,13 +92,16 @@ impl Series {
         if !self.lacks_repeats {
             // zstd decodes more slowly, so it must do clearly better.
             let rival = code.as_ref().map_or(count, |(_, len)| count.min(*len));
-            if out.attempt(rival - rival / 64, |out| encode_zstd(tools, &bytes[..count], out)).is_some() {
+            if out.attempt(rival - rival / 64, |out| encode_zstd(tools, &bytes[..count], 0, out)).is_some() {
                 return Some(());
             }
         }
         let (histogram, (code, len)) = (histogram?, code.filter(|(_, len)| *len < count - count / 48)?);
         if let Some(common) = histogram.even_core(count, len).filter(|_| may_part) {
             return self.part(tools, spare, bytes, count, Parting::Common(&common), out);
+        }
+        if let Some(usual) = histogram.beside_even_core(count, len).filter(|_| self.depth + 1 < MAX_DEPTH) {
+            return self.part(tools, spare, bytes, count, Parting::Usual(usual), out);
         }
         let huffman = out.attempt(count, |out| {
             out.byte(HUFFMAN)?;
@@ -146,18 +149,24 @@ impl Series {
 /// Which bytes to part from the others, where Huffman's whole bits would be a waste.
 #[derive(Clone, Copy)]
 enum Parting<'a> {
-    /// One that is worth much less than a bit.
+    /// One that is worth much less than a bit, or that hides an even core.
     Usual(u8),
     /// Those that this maps to 1.
     Common(&'a [u8; 256]),
 }
 
-pub(super) fn encode_zstd(tools: &mut Tools, bytes: &[u8], out: &mut Writer<'_>) -> Option<()> {
+/// `least_match` is the shortest repeat to look for, or 0 to leave that to zstd.
+pub(super) fn encode_zstd(tools: &mut Tools, bytes: &[u8], least_match: u32, out: &mut Writer<'_>) -> Option<()> {
     if tools.zstd_encoder.is_none() {
         tools.zstd_encoder = CCtx::try_create();
     }
+    let encoder = tools.zstd_encoder.as_mut()?;
+    // An attempt that ran out of room has left its frame open.
+    encoder.reset(ResetDirective::SessionOnly).ok()?;
+    encoder.set_parameter(CParameter::CompressionLevel(1)).ok()?;
+    encoder.set_parameter(CParameter::MinMatch(least_match)).ok()?;
     out.byte(ZSTD)?;
-    out.counted(|room| tools.zstd_encoder.as_mut()?.compress(room, bytes, 1).ok())
+    out.counted(|room| encoder.compress2(room, bytes).ok())
 }
 
 /// Like [`decode`], but stored bytes stay where they are in the input.
@@ -189,7 +198,7 @@ fn decode<'a>(
     match input.byte()? {
         STORED => room[..count].copy_from_slice(input.bytes(count)?),
         CONSTANT => return Ok(Run::Constant(input.byte()?)),
-        HUFFMAN => tree::decode(tools.level, spare, input, count, room)?,
+        HUFFMAN => tree::decode(tools, spare, input, count, room)?,
         ZSTD => decode_zstd(tools, input, &mut room[..count])?,
         PARTED => {
             ensure!(depth < MAX_DEPTH, Corrupt, "its planes are parted more than {MAX_DEPTH} deep");
@@ -257,7 +266,7 @@ pub(super) fn decode_parts<'a>(
     match [clear, decode(tools, spare, input, ones, depth, set)?] {
         [Run::Constant(clear), Run::Constant(set)] if clear == set => Ok(Run::Constant(set)),
         parts => {
-            masks::merge(tools.level, mask, parts, room);
+            masks::merge(tools.level, mask, parts, room, &mut tools.ahead);
             Ok(Run::Bytes(room))
         }
     }

@@ -18,7 +18,7 @@ const LOG2_FRACTIONS: &[u16; 256] = &{
         while digit > 0 {
             (value, digit) = ((value * value) >> 30, digit - 1);
             table[index] |= ((value >> 31) as u16) << digit;
-            value >>= value >> 31;
+            value = value >> (value >> 31);
         }
         index += 1;
     }
@@ -114,14 +114,15 @@ impl Histogram {
         (self.total as usize) < count && rarest < 8
     }
 
-    /// Finds 2, 4 or 8 bytes that make up nearly all. Rare ones beside them would cost one of them a whole bit, so
+    /// Finds 2, 4 or 8 bytes about as common as each other, which make up most. Rare ones beside them would cost one of them a whole bit, so
     /// this maps them to 1 if parting the two kinds beats `coded_len`, Huffman's size for `count` bytes.
     pub fn even_core(&self, count: usize, coded_len: usize) -> Option<[u8; 256]> {
-        let is_common = |seen: u32| 12 * seen >= self.total;
+        let most = self.counts.iter().copied().max()?;
+        let is_common = |seen: u32| 2 * seen >= most;
         let core = self.counts.iter().map(|&seen| u32::from(is_common(seen))).sum::<u32>();
         let mass = self.counts.iter().map(|&seen| seen * u32::from(is_common(seen))).sum::<u32>();
         let rare = self.total - mass;
-        if !core.is_power_of_two() || core < 2 || rare == 0 || 8 * rare > self.total {
+        if !core.is_power_of_two() || !(2..=8).contains(&core) || rare == 0 || 4 * rare > self.total {
             return None;
         }
         let mask = weighted_log2(self.total).saturating_sub(weighted_log2(mass) + weighted_log2(rare));
@@ -129,6 +130,16 @@ impl Histogram {
         let parts = u64::from(mass * core.ilog2() + rare / 2) * BIT + weighted_log2(rare).saturating_sub(rare_logs);
         let parted_len = ((mask + parts) / u64::from(self.total) * count as u64 / (8 * BIT)) as usize + 48;
         (parted_len < coded_len - coded_len / 24).then(|| self.counts.map(|seen| is_common(seen).into()))
+    }
+
+    /// Finds a byte that makes up three eighths or more, if it pays to part that from the others and then find an
+    /// [`even_core`](Self::even_core) among them. Coarsely quantized values are like that: 0, then 1 and -1.
+    pub fn beside_even_core(&self, count: usize, coded_len: usize) -> Option<u8> {
+        let usual = self.counts.iter().position(|&seen| 8 * seen >= 3 * self.total)?;
+        let mut others = Self { counts: self.counts, total: self.total - self.counts[usual] };
+        others.counts[usual] = 0;
+        let share = count * others.total as usize / self.total as usize;
+        others.even_core(share, coded_len.saturating_sub(count / 8)).map(|_| usual as u8)
     }
 
     /// The byte that makes up five eighths or more, if there is one.

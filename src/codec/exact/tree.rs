@@ -7,7 +7,6 @@ use super::bytes::{Reader, Writer};
 use super::code::{Code, ESCAPE, MAX_LENGTH};
 use super::scratch::{Spare, Tools};
 use crate::error::Result;
-use crate::kernel::Level;
 use crate::kernel::exact::ranks::{self, ByteMap, Node, Ranking};
 use crate::kernel::exact::{PADDING, Run, masks};
 
@@ -166,7 +165,7 @@ impl Encoder<'_, '_> {
 
 /// Reads the table and then `count` symbols, into the padded `symbols`.
 pub(super) fn decode(
-    level: Level,
+    tools: &mut Tools,
     mut spare: Spare<'_>,
     input: &mut Reader<'_>,
     count: usize,
@@ -174,7 +173,7 @@ pub(super) fn decode(
 ) -> Result<()> {
     let tree = Tree::new(&Code::read(input)?);
     let other = spare.take(count.min(BLOCK));
-    let mut decoder = Decoder { level, tree: &tree, input };
+    let mut decoder = Decoder { tools, tree: &tree, input };
     (0..count).step_by(BLOCK).try_for_each(|at| {
         // The root is never a leaf of one symbol, so it writes its output.
         decoder.node(tree.leaves(), BLOCK.min(count - at), &mut symbols[at..], other).map(|_| ())
@@ -182,7 +181,7 @@ pub(super) fn decode(
 }
 
 struct Decoder<'a, 'b> {
-    level: Level,
+    tools: &'a mut Tools,
     tree: &'a Tree,
     input: &'a mut Reader<'b>,
 }
@@ -192,6 +191,7 @@ impl Decoder<'_, '_> {
     ///
     /// Its children decode side by side into `other`, and use `out` for their own children meanwhile.
     fn node(&mut self, leaves: &[Leaf], count: usize, out: &mut [u8], other: &mut [u8]) -> Result<Option<u8>> {
+        let level = self.tools.level;
         match leaves {
             _ if count == 0 => return Ok(Some(0)),
             [leaf] if leaf.is_escape => out[..count].copy_from_slice(self.input.bytes(count)?),
@@ -200,21 +200,22 @@ impl Decoder<'_, '_> {
                 for mask in masks.iter_mut() {
                     *mask = self.input.mask(count)?;
                 }
+                let ahead = &mut self.tools.ahead;
                 match *self.tree.symbols_of(leaf) {
                     [symbol] => return Ok(Some(symbol)),
-                    [clear, set] => masks::merge(self.level, masks[0], [clear, set].map(Run::Constant), out),
-                    ref symbols => ranks::unslice(self.level, masks, count, &ByteMap::new(symbols), out),
+                    [clear, set] => masks::merge(level, masks[0], [clear, set].map(Run::Constant), out, ahead),
+                    ref symbols => ranks::unslice(level, masks, count, &ByteMap::new(symbols), out, ahead),
                 }
             }
             _ => {
                 let ((left, right), mask) = (children(leaves), self.input.mask(count)?);
-                let ones = masks::count(self.level, mask);
+                let ones = masks::count(level, mask);
                 let left = self.node(left, count - ones, other, out)?;
                 let right_at = if left.is_some() { 0 } else { count - ones };
                 let right = self.node(right, ones, &mut other[right_at..], out)?;
                 let run =
                     |constant: Option<u8>, at| constant.map_or(Run::Bytes(&other[at..count + PADDING]), Run::Constant);
-                masks::merge(self.level, mask, [run(left, 0), run(right, right_at)], out);
+                masks::merge(level, mask, [run(left, 0), run(right, right_at)], out, &mut self.tools.ahead);
             }
         }
         Ok(None)

@@ -22,6 +22,9 @@ const PAIRED: u8 = 1 << 5;
 const KNOWN: u8 = LAGS | FOLDED | GATHERED | MASKED | PAIRED;
 const _: () = assert!(MAX_LAGS == LAGS as usize);
 
+/// In bytes. Shorter repeats of ids would save a fifteenth of the size, and take a tenth of the time.
+const LEAST_PAIRED_MATCH: u32 = 7;
+
 /// The spare memory that [`encode`] and [`decode`] take for `len` bytes of words.
 pub(in crate::codec) fn room(width: usize, len: usize) -> usize {
     (2 * width + 2) * Spare::cost(len / width) + plane::room(len.min(2 * len / width))
@@ -73,7 +76,7 @@ pub(in crate::codec) fn encode(
         let pairs = &mut spare.lend().take(2 * count)[..2 * count];
         planes::join(level, &[Run::Bytes(planes[0]), Run::Bytes(planes[1])], false, pairs);
         out.attempt(rival - rival / 8, |out| {
-            write_head(PAIRED, out).and_then(|()| plane::encode_zstd(tools, pairs, out))
+            write_head(PAIRED, out).and_then(|()| plane::encode_zstd(tools, pairs, LEAST_PAIRED_MATCH, out))
         })
     });
     let rest = if paired.is_some() { &tests[2..] } else { write_head(0, out).map(|()| tests)? };

@@ -25,15 +25,20 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// The shorter of the two ways.
-    pub(super) fn best(level: Level, block: &'a [u8], element_size: usize, runs: &'a mut Runs) -> Self {
+    /// The shortest way. The runs are those of whole elements, and those of one byte.
+    pub(super) fn best(level: Level, block: &'a [u8], element_size: usize, runs: &'a mut [Runs; 2]) -> Self {
         let sample = ByteSample::of(block);
         let literals = Self::literals(block, &sample);
-        if !runs.find(level, block, element_size) {
-            return literals;
+        let [of_elements, of_bytes] = runs;
+        let Some(measure) = of_elements.find(level, block, element_size) else { return literals };
+        let shorter = |a, b| std::cmp::min_by_key(a, b, |plan: &Self| plan.bits);
+        let mut best = shorter(literals, Self::with_runs(block, of_elements));
+        // Where zeros lie among other values, these runs start an element sooner.
+        if element_size > 1 && of_bytes.find(level, block, 1).is_some_and(|rival| rival > measure) {
+            best = shorter(best, Self::with_runs(block, of_bytes));
         }
         // Runs are a sign of smooth data, whose common bytes change as it goes.
-        Self { drift: sample.drift(), ..std::cmp::min_by_key(literals, Self::with_runs(block, runs), |plan| plan.bits) }
+        Self { drift: sample.drift(), ..best }
     }
 
     /// Whether the halves of the block are so unlike that each is better off with a code of its own.
@@ -77,14 +82,15 @@ impl<'a> Plan<'a> {
         Self { block, runs, bits: code.cost(&counts), drift: 0.0, code, distances: Code::new(&distances, 1) }
     }
 
-    /// About how many bits each byte of `range` takes. A match's bits fall to its first byte.
+    /// About how many bits each byte of `range` takes. A match's bits fall to its last byte, since a rival that ends
+    /// sooner saves none of them.
     pub(super) fn costs(&self, range: Range<usize>) -> Vec<u8> {
         let mut costs: Vec<u8> =
             self.block[range.clone()].iter().map(|&byte| self.code.lengths[usize::from(byte)]).collect();
         for run in self.runs.iter().flat_map(|runs| runs.matches(range.clone())) {
             let covered = &mut costs[run.start - range.start..run.end - range.start];
             covered.fill(0);
-            covered[0] = self.code.bits(length_symbol(run.len())).1 as u8 + 1;
+            covered[run.len() - 1] = self.code.bits(length_symbol(run.len())).1 as u8 + 1;
         }
         costs
     }

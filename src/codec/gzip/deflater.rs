@@ -30,14 +30,21 @@ pub(super) struct Deflater {
     level: Level,
     effort: u32,
     element_size: usize,
-    runs: Runs,
+    runs: [Runs; 2],
     sampler: Sampler,
     searched: Vec<u8>,
 }
 
 impl Deflater {
     pub(super) fn new(level: Level, effort: u32, element_size: usize) -> Self {
-        Self { level, effort, element_size, runs: Runs::default(), sampler: Sampler::default(), searched: Vec::new() }
+        Self {
+            level,
+            effort,
+            element_size,
+            runs: Default::default(),
+            sampler: Sampler::default(),
+            searched: Vec::new(),
+        }
     }
 
     /// The share of the block's size that a search promises to save.

@@ -17,7 +17,8 @@ use crate::array::CodecKind;
 use crate::error::{Result, error};
 
 const LEVEL: &str = "level";
-const DEFAULT_LEVEL: &str = "6";
+/// zlib-rs's level 5 finds about as much as zlib's 6.
+const DEFAULT_LEVEL: &str = "5";
 
 pub(super) struct Gzip;
 

@@ -1,4 +1,4 @@
-//! Runs of bytes that equal those of the element before: zeros, and the high bytes of smooth or sorted data.
+//! Runs of bytes that equal the byte or the element before: zeros, and the high bytes of smooth or sorted data.
 //!
 //! They are the matches that cost no search. Having one distance, they also take fewer bits than most.
 
@@ -19,11 +19,12 @@ pub(super) struct Runs {
 }
 
 impl Runs {
-    /// Finds the runs, and returns whether they are enough to be worth coding.
-    pub(super) fn find(&mut self, level: Level, block: &[u8], distance: usize) -> bool {
+    /// Finds the runs, and returns a measure of them if they are enough to be worth coding.
+    pub(super) fn find(&mut self, level: Level, block: &[u8], distance: usize) -> Option<usize> {
         self.distance = distance;
         self.equal.resize(block.len() / 64 + 2, 0);
-        compare(level, block.get(distance..).unwrap_or_default(), block, &mut self.equal) > block.len() / 512
+        let measure = compare(level, block.get(distance..).unwrap_or_default(), block, &mut self.equal);
+        (measure > block.len() / 512).then_some(measure)
     }
 
     pub(super) fn distance(&self) -> usize {

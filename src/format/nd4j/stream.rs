@@ -138,9 +138,9 @@ fn no_data_note() -> (String, String) {
     ("nd4j.data_record".to_owned(), "none".to_owned())
 }
 
-/// Up to 1.0.0-beta a gradient message was written with its source's shape. Returns the message's own.
+/// Up to 1.0.0-beta3 a gradient message was written with its source's shape. Returns the message's own.
 fn message_layout(data: &Header, source_layout: &Layout, cursor: &mut Cursor) -> Result<Option<Layout>> {
-    if data.buffer_type != BufferType::INT || data.mode.era() != Era::A || data.length < 4 {
+    if data.buffer_type != BufferType::INT || data.mode.era() == Era::C || data.length < 4 {
         return Ok(None);
     }
     let header = cursor.array::<16>()?;

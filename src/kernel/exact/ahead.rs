@@ -4,7 +4,7 @@ use std::ops::Range;
 
 const LINE: usize = 64;
 
-/// Memory that will be needed soon. The encoder's kernels fetch a little of it at each step.
+/// Memory that will be needed soon. The kernels fetch a little of it at each step.
 #[derive(Default, Clone)]
 pub(crate) struct Ahead(Range<usize>);
 

@@ -88,7 +88,7 @@ pub(crate) fn select(level: Level, bytes: &[u8], mask: &[u8], wanted: bool, kept
 
 /// Writes a byte for each bit: the next of `set` if the bit is set, and else the next of `clear`. Both are
 /// padded, and so is `merged`.
-pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merged: &mut [u8]) {
+pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merged: &mut [u8], ahead: &mut Ahead) {
     #[inline(always)]
     fn side<S: Simd>(simd: S, run: Run<'_>, used: usize) -> Side<'_, S::Vector> {
         match run {
@@ -97,7 +97,7 @@ pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merge
         }
     }
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, mask: &[u8], clear: Run<'_>, set: Run<'_>, merged: &mut [u8]) {
+    fn lanes<S: Simd>(simd: S, mask: &[u8], clear: Run<'_>, set: Run<'_>, merged: &mut [u8], ahead: &mut Ahead) {
         let mut earlier_ones = 0;
         strips::reading(
             mask,
@@ -112,16 +112,17 @@ pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merge
                     ones += bits.count_ones() as usize;
                 }
                 earlier_ones += ones;
+                ahead.step();
             },
         );
     }
     // Each arm is a copy of the loop with its kinds of run known.
     use Run::{Bytes, Constant};
     dispatch!(level, simd => match (clear, set) {
-        (Constant(clear), Constant(set)) => lanes(simd, mask, Constant(clear), Constant(set), merged),
-        (Constant(clear), Bytes(set)) => lanes(simd, mask, Constant(clear), Bytes(set), merged),
-        (Bytes(clear), Constant(set)) => lanes(simd, mask, Bytes(clear), Constant(set), merged),
-        (Bytes(clear), Bytes(set)) => lanes(simd, mask, Bytes(clear), Bytes(set), merged),
+        (Constant(clear), Constant(set)) => lanes(simd, mask, Constant(clear), Constant(set), merged, ahead),
+        (Constant(clear), Bytes(set)) => lanes(simd, mask, Constant(clear), Bytes(set), merged, ahead),
+        (Bytes(clear), Constant(set)) => lanes(simd, mask, Bytes(clear), Constant(set), merged, ahead),
+        (Bytes(clear), Bytes(set)) => lanes(simd, mask, Bytes(clear), Bytes(set), merged, ahead),
     })
 }
 

@@ -47,6 +47,7 @@ pub(crate) fn accumulate(level: Level, width: usize, words: &mut [u8], lag: usiz
         let (mut before, mut total) = ([simd.splat(0); 6], simd.splat(0));
         for bytes in words.chunks_exact_mut(S::LANES) {
             let mut sums = simd.load(bytes);
+            #[expect(clippy::needless_range_loop, reason = "a plain range unrolls, with each distance known")]
             for round in W.ilog2() as usize..S::LANES.ilog2() as usize {
                 if 1 << round >= lag_bytes {
                     let earlier = simd.slide(before[round], sums, 1 << round);

@@ -150,9 +150,16 @@ impl Node<'_> {
 
 /// Undoes [`Node::slice`]: reads `count` indices from `masks`, highest bit first, and writes what `map` has for
 /// them to the padded `symbols`.
-pub(crate) fn unslice(level: Level, masks: &[&[u8]], count: usize, map: &ByteMap, symbols: &mut [u8]) {
+pub(crate) fn unslice(
+    level: Level,
+    masks: &[&[u8]],
+    count: usize,
+    map: &ByteMap,
+    symbols: &mut [u8],
+    ahead: &mut Ahead,
+) {
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, masks: &[&[u8]], count: usize, map: &ByteMap, symbols: &mut [u8]) {
+    fn lanes<S: Simd>(simd: S, masks: &[&[u8]], count: usize, map: &ByteMap, symbols: &mut [u8], ahead: &mut Ahead) {
         for at in (0..count).step_by(STRIP) {
             let mut indices: Strip<S> = [simd.splat(0); _];
             for mask in masks {
@@ -165,7 +172,8 @@ pub(crate) fn unslice(level: Level, masks: &[&[u8]], count: usize, map: &ByteMap
             for lane in vectors::<S>() {
                 simd.store(found[lane / S::LANES], &mut symbols[lane..]);
             }
+            ahead.step();
         }
     }
-    dispatch!(level, simd => lanes(simd, masks, count, map, symbols))
+    dispatch!(level, simd => lanes(simd, masks, count, map, symbols, ahead))
 }
