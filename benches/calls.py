@@ -22,8 +22,8 @@ CASTS = ["FLOAT16", "BFLOAT16", "FLOAT8_E4M3", "FLOAT8_E5M2", "FLOAT8", "INT8", 
 
 
 def floats(*shape: int) -> Data:
-    """Real weights, repeated to fill a shape."""
-    return datasets.of(np.resize(datasets.load("MiniLM f32").values, shape), "F32")
+    """Real weights, repeated to fill a shape. Scaled, or the integer casts would give zeros, which store faster."""
+    return datasets.of(np.resize(datasets.load("MiniLM f32").values * 128, shape), "F32")
 
 
 def both_ways(coder: Coder, data: Data, out: Bytes) -> dict[str, Callable[[], Any]]:

@@ -49,8 +49,9 @@ macro_rules! to_java {
             const SIGNATURE: &str = $signature;
 
             fn to_java<'a>(self, $env: &mut jni::Env<'a>) -> $crate::call::Result<Self::Raw<'a>> {
-                let $value = self;
-                $convert
+                match self {
+                    $value => $convert,
+                }
             }
         }
     )+};

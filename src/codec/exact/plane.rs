@@ -50,6 +50,7 @@ pub(super) fn encode_constant(byte: u8, count: usize, out: &mut Writer<'_>) -> O
 #[derive(Default, Clone, Copy)]
 pub(super) struct Series {
     lacks_repeats: bool,
+    expects_core: bool,
     depth: usize,
 }
 
@@ -97,11 +98,13 @@ impl Series {
             }
         }
         let (histogram, (code, len)) = (histogram?, code.filter(|(_, len)| *len < count - count / 48)?);
-        if let Some(common) = histogram.even_core(count, len).filter(|_| may_part) {
+        // Parting is slower, so it must do clearly better, unless a parting above has counted on it.
+        let limit = if self.expects_core { len } else { len - len / 24 };
+        if let Some(common) = histogram.even_core(count, limit).filter(|_| may_part) {
             return self.part(tools, spare, bytes, count, Parting::Common(&common), out);
         }
-        if let Some(usual) = histogram.beside_even_core(count, len).filter(|_| self.depth + 1 < MAX_DEPTH) {
-            return self.part(tools, spare, bytes, count, Parting::Usual(usual), out);
+        if let Some(usual) = histogram.beside_even_core(count, len - len / 128).filter(|_| self.depth + 1 < MAX_DEPTH) {
+            return Self { expects_core: true, ..*self }.part(tools, spare, bytes, count, Parting::Usual(usual), out);
         }
         let huffman = out.attempt(count, |out| {
             out.byte(HUFFMAN)?;
@@ -135,7 +138,7 @@ impl Series {
         };
         let ones = masks::mark(tools.level, &[test], count, &mut mask[..mask_len], &mut tools.ahead);
         out.byte(PARTED)?;
-        Self { lacks_repeats: false, ..inner }.encode(tools, spare.lend(), mask, mask_len, out)?;
+        Self { depth: inner.depth, ..Self::default() }.encode(tools, spare.lend(), mask, mask_len, out)?;
         [(false, count - ones), (true, ones)].into_iter().try_for_each(|(bit, count)| match parting {
             Parting::Usual(usual) if !bit => encode_constant(usual, count, out),
             _ => {

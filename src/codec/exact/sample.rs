@@ -115,8 +115,8 @@ impl Histogram {
     }
 
     /// Finds 2, 4 or 8 bytes about as common as each other, which make up most. Rare ones beside them would cost one of them a whole bit, so
-    /// this maps them to 1 if parting the two kinds beats `coded_len`, Huffman's size for `count` bytes.
-    pub fn even_core(&self, count: usize, coded_len: usize) -> Option<[u8; 256]> {
+    /// this maps them to 1 if parting the two kinds takes less than `limit` for `count` bytes.
+    pub fn even_core(&self, count: usize, limit: usize) -> Option<[u8; 256]> {
         let most = self.counts.iter().copied().max()?;
         let is_common = |seen: u32| 2 * seen >= most;
         let core = self.counts.iter().map(|&seen| u32::from(is_common(seen))).sum::<u32>();
@@ -129,17 +129,17 @@ impl Histogram {
         let rare_logs = self.counts.iter().filter(|&&seen| !is_common(seen)).map(|&seen| weighted_log2(seen)).sum();
         let parts = u64::from(mass * core.ilog2() + rare / 2) * BIT + weighted_log2(rare).saturating_sub(rare_logs);
         let parted_len = ((mask + parts) / u64::from(self.total) * count as u64 / (8 * BIT)) as usize + 48;
-        (parted_len < coded_len - coded_len / 24).then(|| self.counts.map(|seen| is_common(seen).into()))
+        (parted_len < limit).then(|| self.counts.map(|seen| is_common(seen).into()))
     }
 
     /// Finds a byte that makes up three eighths or more, if it pays to part that from the others and then find an
     /// [`even_core`](Self::even_core) among them. Coarsely quantized values are like that: 0, then 1 and -1.
-    pub fn beside_even_core(&self, count: usize, coded_len: usize) -> Option<u8> {
+    pub fn beside_even_core(&self, count: usize, limit: usize) -> Option<u8> {
         let usual = self.counts.iter().position(|&seen| 8 * seen >= 3 * self.total)?;
         let mut others = Self { counts: self.counts, total: self.total - self.counts[usual] };
         others.counts[usual] = 0;
         let share = count * others.total as usize / self.total as usize;
-        others.even_core(share, coded_len.saturating_sub(count / 8)).map(|_| usual as u8)
+        others.even_core(share, limit.saturating_sub(count / 8)).map(|_| usual as u8)
     }
 
     /// The byte that makes up five eighths or more, if there is one.

@@ -35,7 +35,8 @@ public class CompressorBenchmark {
 
     @Benchmark
     public void compress() {
-        Nd4j.getCompressor().compress(plain, codec).close();
+        // Closing the array would leave its payload to the garbage collector.
+        Nd4j.getCompressor().compress(plain, codec).data().pointer().close();
     }
 
     @Benchmark

@@ -30,8 +30,9 @@ import org.openjdk.jmh.util.Statistics;
 public final class Main {
     private static final int FAST_CALLS = 42;
     private static final int GZIP_CALLS = 2;
-    /** Each run times seven calls, so both sides have as many tries. */
-    private static final int COMMAND_RUNS = FAST_CALLS / 7;
+    /** The calls that one run of the command times. */
+    private static final int COMMAND_CALLS = 7;
+    private static final int TURNS = FAST_CALLS / COMMAND_CALLS;
 
     private final String command;
     private final Path tensor;
@@ -83,9 +84,11 @@ public final class Main {
     }
 
     private void compareWithNative(String direction) throws IOException, InterruptedException, RunnerException {
-        double direct = speed(seconds(calls("BufferBenchmark." + direction, FAST_CALLS)).getMin());
+        double direct = 0;
         double withoutJvm = 0;
-        for (int run = 0; run < COMMAND_RUNS; run++) {
+        // They take turns, so that noise hits both alike.
+        for (int turn = 0; turn < TURNS; turn++) {
+            direct = Math.max(direct, speed(seconds(calls("BufferBenchmark." + direction, COMMAND_CALLS)).getMin()));
             withoutJvm = Math.max(withoutJvm, commandSpeed(direction));
         }
         System.out.printf("%-10s  direct buffers       %6.0f MB/s, native      %6.0f MB/s: %.0f%%%n",
