@@ -15,14 +15,15 @@ endfunction()
 set(stem "${PROJECT_BINARY_DIR}/ndpress")
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
     # One object in which all else is local, so that the static library links beside the host's own zstd and beside
-    # other Rust libraries. Section groups are dissolved, or the linker would merge ours with theirs.
+    # other Rust libraries. Section groups are dissolved, or the linker would merge ours with theirs. Unused
+    # references are stripped, since ld makes weak ones strong, and another Rust library may count on their weakness.
     ndpress_write_exports("${stem}.roots" "" "--require-defined=" "" "")
     ndpress_write_exports("${stem}.symbols" "" "" "" "")
     find_program(NDPRESS_LINKER NAMES ${_CMAKE_TOOLCHAIN_PREFIX}ld.bfd REQUIRED DOC "GNU ld, for a partial link")
     add_custom_command(OUTPUT "${stem}.o"
         COMMAND "${NDPRESS_LINKER}" -r --gc-sections --force-group-allocation --strip-debug "@${stem}.roots"
                 "${cargo_archive}" -o "${stem}.o"
-        COMMAND "${CMAKE_OBJCOPY}" "--keep-global-symbols=${stem}.symbols" --remove-section=.llvmbc
+        COMMAND "${CMAKE_OBJCOPY}" "--keep-global-symbols=${stem}.symbols" --strip-unneeded --remove-section=.llvmbc
                 --remove-section=.llvmcmd "${stem}.o"
         DEPENDS ndpress_cargo "${cargo_archive}" "${stem}.roots"
         VERBATIM)

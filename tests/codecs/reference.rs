@@ -126,10 +126,9 @@ impl<'a> Input<'a> {
             });
         }
         if self.note("gathered", flags & 8 != 0) {
-            for index in 0..count {
-                let (top, next) = (planes[width - 1][index], planes[width - 2][index]);
-                planes[width - 1][index] = next & 0x80 | top >> 1;
-                planes[width - 2][index] = top << 7 | next & 0x7F;
+            let [.., next, top] = &mut planes[..] else { panic!("one-byte words have no exponent") };
+            for (top, next) in top.iter_mut().zip(next) {
+                (*top, *next) = (*next & 0x80 | *top >> 1, *top << 7 | *next & 0x7F);
             }
         }
         let mut words: Vec<u64> =

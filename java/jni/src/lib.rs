@@ -1,6 +1,6 @@
 //! The native methods of `io.ndpress.Native`: convert the arguments, call safe Rust, convert the result.
 //!
-//! Java never holds a pointer to a Rust object, only a number from [`handle`]'s table.
+//! Java never holds a pointer to a Rust object, only a number from the table in `handle`.
 
 mod array;
 mod call;
