@@ -17,26 +17,31 @@ fn round_trip(coders: &[Coder], dtype: DType, shape: &[usize], elements: &[u8], 
     payload
 }
 
-#[test]
-fn short_arrays_round_trip_at_every_level() {
+/// A type for each width of word, which are all that the kernels tell apart. An emulator has time for just these.
+const EACH_WIDTH: [DType; 4] = [DType::UInt8, DType::BFloat16, DType::Float32, DType::Int64];
+
+fn round_trip_short_and_long(dtypes: &[DType]) {
     let coders = at_each_level("EXACT");
-    for (kind, dtype) in KINDS.into_iter().flat_map(|kind| fixed_width_types().map(move |dtype| (kind, dtype))) {
-        let elements = make(kind, dtype, 1100, 1);
-        for count in (0..=130).chain([255, 256, 257, 511, 1023, 1100]) {
-            round_trip(&coders, dtype, &[count], &elements[..count * dtype.size().unwrap()], &format!("{kind:?}"));
+    for (kind, seed) in KINDS.into_iter().zip(0..) {
+        for &dtype in dtypes {
+            let (size, what, short) = (dtype.size().unwrap(), format!("{kind:?}"), make(kind, dtype, 1100, 1));
+            for count in (0..=130).chain([255, 256, 257, 511, 1023, 1100]) {
+                round_trip(&coders, dtype, &[count], &short[..count * size], &what);
+            }
+            let rows = 270_000 / ROW / size * (1 + seed as usize % 2) * 2 / 3;
+            round_trip(&coders, dtype, &[rows, ROW], &make(kind, dtype, rows * ROW, seed), &what);
         }
     }
 }
 
 #[test]
-fn long_arrays_round_trip_at_every_level() {
-    let coders = at_each_level("EXACT");
-    for (kind, seed) in KINDS.into_iter().zip(0..) {
-        for dtype in fixed_width_types() {
-            let rows = 270_000 / ROW / dtype.size().unwrap() * (1 + seed as usize % 2) * 2 / 3;
-            round_trip(&coders, dtype, &[rows, ROW], &make(kind, dtype, rows * ROW, seed), &format!("{kind:?}"));
-        }
-    }
+fn each_width_round_trips_at_every_level() {
+    round_trip_short_and_long(&EACH_WIDTH);
+}
+
+#[test]
+fn the_other_types_round_trip_at_every_level() {
+    round_trip_short_and_long(&fixed_width_types().filter(|dtype| !EACH_WIDTH.contains(dtype)).collect::<Vec<_>>());
 }
 
 #[test]
