@@ -12,6 +12,8 @@ from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 OURS, THEIRS = "#c2410c", "#475569"
+# Some points lie close together, so their labels go beside them and not above.
+LABEL_PLACES = {peer: ((6, -3), "left") for peer in ("ZipNN", "Blosc2 zstd", "Blosc2 LZ4")}
 
 
 def draw(path: Path) -> None:
@@ -24,10 +26,9 @@ def draw(path: Path) -> None:
         for codec in results[0]:
             speed, ratio = (geometric_mean(getattr(each[codec], key) for each in results) for key in (way, "ratio"))
             color = OURS if codec.startswith("EXACT") else THEIRS
-            # The best ratios are alike, so neighbours are labelled on opposite sides.
-            rise = -13 if codec in ("ZipNN", "Blosc2 zstd", "EXACT, avx2") else 7
+            offset, side = LABEL_PLACES.get(codec, ((0, 7), "center"))
             panel.plot(speed, ratio, "o", color=color)
-            panel.annotate(codec, (speed, ratio), (0, rise), textcoords="offset points", ha="center", color=color)
+            panel.annotate(codec, (speed, ratio), offset, textcoords="offset points", ha=side, color=color)
         panel.margins(0.15)
         panel.set_xlim(left=-0.06 * panel.get_xlim()[1])
         panel.set_xlabel(f"GB/s to {way}")
