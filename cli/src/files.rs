@@ -1,5 +1,6 @@
 //! Inputs and outputs as the command line names them.
 
+use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
@@ -44,12 +45,7 @@ pub fn output(path: &Path, input: &Path, force: bool) -> Result<Output, Failure>
         }
         return Ok(Output::stream(io::stdout()));
     }
-    if would_change(input, path) {
-        return Err(Failure::usage(format!(
-            "writing {} would change the input; choose another output",
-            path.display()
-        )));
-    }
+    spare(input, path)?;
     let output = Output::path(path);
     #[cfg(unix)]
     if let Some(metadata) = input.metadata().ok().filter(|metadata| metadata.is_file() && !is_dash(input)) {
@@ -57,6 +53,17 @@ pub fn output(path: &Path, input: &Path, force: bool) -> Result<Output, Failure>
         return Ok(output.with_permissions(PermissionsExt::from_mode(metadata.permissions().mode() & 0o666 | 0o600)));
     }
     Ok(output)
+}
+
+/// Refuses an output that would change `input`.
+pub fn spare(input: &Path, output: &Path) -> Result<(), Failure> {
+    if would_change(input, output) {
+        return Err(Failure::usage(format!(
+            "writing {} would change the input; choose another output",
+            output.display()
+        )));
+    }
+    Ok(())
 }
 
 fn would_change(input: &Path, output: &Path) -> bool {
@@ -70,8 +77,11 @@ fn would_change(input: &Path, output: &Path) -> bool {
     read.is_some() && read == handle(output)
 }
 
+/// Gives an input's output when none was named.
+type Derive = fn(&Path) -> Result<PathBuf, Failure>;
+
 impl Destination {
-    pub fn check(&self, inputs: &[PathBuf]) -> Result<(), Failure> {
+    pub fn check(&self, inputs: &[PathBuf], derive: Derive) -> Result<(), Failure> {
         let one_output = self.stdout || self.output.as_ref().is_some_and(|output| !output.is_dir());
         if inputs.len() > 1 && one_output {
             return Err(Failure::usage(
@@ -86,16 +96,20 @@ impl Destination {
         if self.rm && (streams || inputs.iter().any(|input| is_dash(input) || input.is_dir())) {
             return Err(Failure::usage("--rm needs files, both as input and as output"));
         }
+        let mut sources = HashMap::new();
+        for input in inputs {
+            // An input that has no output fails alone, in its turn.
+            let Ok(output) = self.path_for(input, inputs.len(), derive) else { continue };
+            if let Some(earlier) = sources.insert(output.clone(), input) {
+                let (earlier, input, output) = (input_label(earlier), input_label(input), output_label(&output));
+                return Err(Failure::usage(format!("{earlier} and {input} would both be written to {output}")));
+            }
+        }
         Ok(())
     }
 
-    /// The output for one of `count` inputs. `derive` gives the name to use when none was given.
-    pub fn path_for(
-        &self,
-        input: &Path,
-        count: usize,
-        derive: fn(&Path) -> Result<PathBuf, Failure>,
-    ) -> Result<PathBuf, Failure> {
+    /// The output for one of `count` inputs.
+    pub fn path_for(&self, input: &Path, count: usize, derive: Derive) -> Result<PathBuf, Failure> {
         match &self.output {
             Some(output) if count == 1 => Ok(output.clone()),
             _ if self.stdout || is_dash(input) => Ok("-".into()),
@@ -116,6 +130,11 @@ pub fn with_extension_stripped(input: &Path) -> Result<PathBuf, Failure> {
         return Ok(input.with_extension(""));
     }
     Err(Failure::usage("the name does not end in .ndp, so give the output's name with -o"))
+}
+
+/// The format that a path's name promises. Files of all kinds end in `.bin`.
+pub fn promised_format(path: &Path) -> Option<&'static str> {
+    format_of(path).filter(|&format| format != "nd4j")
 }
 
 /// The format that a path's extension stands for.

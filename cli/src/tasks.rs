@@ -15,7 +15,7 @@ use crate::{files, info, loss, signals};
 pub fn compress(arguments: &Compress, common: &Common) -> Result<(), Failure> {
     let (context, destination) = (common.context()?, &arguments.destination);
     let chooser = arguments.rules.resolve(&context, &arguments.only, Some("EXACT"))?;
-    destination.check(&arguments.inputs)?;
+    destination.check(&arguments.inputs, files::with_extension_added)?;
     if destination.rm && is_lossy(&chooser) {
         return Err(Failure::usage(
             "--rm would remove the only exact copy; look at what a lossy codec lost before you remove its input",
@@ -31,6 +31,12 @@ pub fn compress(arguments: &Compress, common: &Common) -> Result<(), Failure> {
             let writer = Writer::with_options(files::output(&path, input, destination.force)?, &write)?;
             Ok(format::compress(reader, writer, |tensor| chooser.choose(tensor))?)
         })?;
+        if let Some(promised) = files::promised_format(&path).filter(|&format| format != "ndp") {
+            console::warn(&format!(
+                "{} is an ndpress archive, despite its name; `ndpress convert` writes {promised}",
+                path.display()
+            ));
+        }
         run.conclude(&report, report.input_len, report.output_len, destination.verbose)?;
         run.tell_loss(&report, &chooser)?;
         if destination.rm {
@@ -43,7 +49,7 @@ pub fn compress(arguments: &Compress, common: &Common) -> Result<(), Failure> {
 
 pub fn decompress(arguments: &Decompress, common: &Common) -> Result<(), Failure> {
     let (context, destination) = (common.context()?, &arguments.destination);
-    destination.check(&arguments.inputs)?;
+    destination.check(&arguments.inputs, files::with_extension_stripped)?;
     let read =
         common.read_options(&context)?.with("one_pass", "true")?.with("salvage", &arguments.salvage.to_string())?;
     let write = destination.write_options(&context)?.with("format", arguments.format.as_deref().unwrap_or("auto"))?;
@@ -56,13 +62,16 @@ pub fn decompress(arguments: &Decompress, common: &Common) -> Result<(), Failure
                 .first()
                 .filter(|member| member.path.is_empty())
                 .and_then(|member| member.format.as_deref());
-            let wanted = arguments.format.as_deref().or(files::format_of(&path).filter(|&format| format != "nd4j"));
+            let wanted = arguments.format.as_deref().or(files::promised_format(&path));
             if let Some((source, wanted)) =
                 source.zip(wanted).filter(|(source, wanted)| !source.eq_ignore_ascii_case(wanted) && !arguments.salvage)
             {
                 console::warn(&format!(
                     "the source file is restored as it was, as {source}; `ndpress convert` writes {wanted}"
                 ));
+            }
+            if path.is_dir() {
+                reader.members().iter().try_for_each(|member| files::spare(input, &path.join(&member.path)))?;
             }
             Ok(format::decompress(reader, files::output(&path, input, destination.force)?, &write)?)
         })?;

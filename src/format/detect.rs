@@ -79,6 +79,6 @@ fn near_miss(head: &[u8], source: &Source) -> Error {
     }
     error!(
         Unsupported,
-        "this is no tensor file that ndpress recognizes; BinarySerde, and plain bytes, must be asked for by name"
+        "this is no tensor file that ndpress recognizes; BinarySerde and plain bytes need their format named (--from binaryserde, --from bytes)"
     )
 }

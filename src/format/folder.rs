@@ -33,11 +33,17 @@ impl SourceFile {
 }
 
 /// Lists `root` and all below it, sorted, following links. What is no tensor file is kept as bytes, with a
-/// warning if it seems meant to be one.
-pub(super) fn scan(root: &Path, context: &Context, warnings: &mut Vec<String>) -> Result<Vec<SourceFile>> {
+/// warning if it seems meant to be one. A `given` format is that of every file.
+pub(super) fn scan(
+    root: &Path,
+    given: Option<Format>,
+    context: &Context,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<SourceFile>> {
+    ensure!(!matches!(given, Some(Format::Archive)), Unsupported, "this is a folder, not an ndpress archive");
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name() {
-        let entry = entry.map_err(|cause| error!(Io, "{}", cause.to_string().escape_debug()))?;
+        let entry = entry.map_err(|cause| unwalkable(cause, root))?;
         let mut scan_entry = || {
             let path = member_path(entry.path().strip_prefix(root).unwrap_or(entry.path()))?;
             let metadata = entry.path().metadata()?;
@@ -46,7 +52,7 @@ pub(super) fn scan(root: &Path, context: &Context, warnings: &mut Vec<String>) -
             } else {
                 ensure!(metadata.is_file(), Unsupported, "this is neither a file nor a folder");
                 let source = Source::from_closed_file(entry.path().to_owned(), metadata.len());
-                let (mut file, doubt) = scan_file(&source, context)?;
+                let (mut file, doubt) = scan_file(&path, &source, given, context)?;
                 warnings.extend(doubt.map(|doubt| format!("{path:?} is kept as plain bytes: {doubt}")));
                 file.member.executable = is_executable(&metadata);
                 file
@@ -64,8 +70,30 @@ pub(super) fn scan(root: &Path, context: &Context, warnings: &mut Vec<String>) -
     Ok(files)
 }
 
-fn scan_file(source: &Source, context: &Context) -> Result<(SourceFile, Option<crate::Error>)> {
-    let doubt = match detect(source.clone(), None) {
+/// The walker's own text leaves the cause out.
+fn unwalkable(cause: walkdir::Error, root: &Path) -> crate::Error {
+    let path = cause.path().unwrap_or(root).to_owned();
+    at_path(&path)(match cause.into_io_error() {
+        Some(cause) if path.is_symlink() => crate::Error::from(cause).within("following the link"),
+        Some(cause) => cause.into(),
+        None => error!(Io, "the link leads back to a folder that holds it"),
+    })
+}
+
+/// Hidden files borrow the names of tensor files: `._x.npy` on macOS, `.no_exist/x.safetensors` in a Hugging Face
+/// cache. Files of all kinds end in `.bin`.
+fn is_named_as_tensors(path: &str) -> bool {
+    !path.split('/').any(|part| part.starts_with('.'))
+        && Format::of_extension(Path::new(path)).is_some_and(|format| format.name() != "nd4j")
+}
+
+fn scan_file(
+    path: &str,
+    source: &Source,
+    given: Option<Format>,
+    context: &Context,
+) -> Result<(SourceFile, Option<crate::Error>)> {
+    let doubt = match detect(source.clone(), given) {
         Ok((Format::Flat(handler), _)) => match SourceFile::scan(handler, source, context) {
             // A zip file comes back with other bytes, which is not worth it without tensors, or at a loss.
             Ok(file)
@@ -78,7 +106,11 @@ fn scan_file(source: &Source, context: &Context) -> Result<(SourceFile, Option<c
             Ok(file) => return Ok((file, None)),
             Err(error) => Some(error),
         },
-        Err(error) if error.kind() == ErrorKind::Io || is_lfs_pointer(source) => Some(error),
+        Err(error) if error.kind() == ErrorKind::Io || is_lfs_pointer(source) || is_named_as_tensors(path) => {
+            Some(error)
+        }
+        // A zip file that is cut has lost the list that would tell what it is.
+        Err(error) if error.kind() == ErrorKind::Corrupt && source.len() != Some(0) => Some(error),
         _ => None,
     };
     match doubt {

@@ -86,7 +86,7 @@ impl Reader {
             Origin::Source(source) => Self::of_source(source, options),
             Origin::Path(path) if path.is_dir() => {
                 let mut warnings = Vec::new();
-                let files = folder::scan(&path, &options.context, &mut warnings)?;
+                let files = folder::scan(&path, options.format, &options.context, &mut warnings)?;
                 Ok(Self { warnings, ..Self::of_files("folder", files, None, options) })
             }
             Origin::Path(path) => {

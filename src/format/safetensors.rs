@@ -53,9 +53,14 @@ const TYPES: &[(DType, Dtype)] = &[
 fn scan(source: &Source, context: &Context) -> Result<Contents> {
     let (contents, end) = scan_header(source, context)?;
     source.require(0, end)?;
-    let extra = source.len().map_or(0, |len| len - end);
-    ensure!(extra == 0, Corrupt, "the file has {extra} bytes after its last tensor, which safetensors forbids");
+    source.len().map_or(Ok(()), |len| check_end(len, end))?;
     Ok(contents)
+}
+
+/// Refuses a file of `len` bytes whose header accounts for only `end`.
+pub(super) fn check_end(len: u64, end: u64) -> Result<()> {
+    ensure!(len <= end, Corrupt, "the file has {} bytes after its last tensor, which safetensors forbids", len - end);
+    Ok(())
 }
 
 /// Reads the header alone, and returns the length of the file that it describes.

@@ -48,6 +48,43 @@ fn several_inputs_go_on_after_a_bad_one() {
 }
 
 #[test]
+fn no_output_replaces_another_or_the_archive_that_it_comes_from() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("other")).unwrap();
+    sandbox.ok("convert m.safetensors -o other/m.safetensors --only ids");
+    sandbox.fails(
+        "compress m.safetensors other/m.safetensors -o . -f --rm",
+        2,
+        "both be written to ./m.safetensors.ndp",
+    );
+    sandbox.fails("compress - -", 2, "both be written to standard output");
+
+    sandbox.ok("compress m.safetensors -o other/other.ndp");
+    sandbox.ok("compress other");
+    sandbox.fails("decompress other.ndp other/other.ndp -o . -f", 2, "both be written to ./other");
+    sandbox.fails("decompress other.ndp -o . -f --rm", 2, "writing ./other.ndp would change the input");
+}
+
+#[test]
+fn an_archive_under_the_name_of_another_format_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.ok("compress m.safetensors -o m.npz").stderr.contains("`ndpress convert` writes npz"));
+    assert_eq!(sandbox.ok("compress m.safetensors -o m.bin").stderr, "");
+}
+
+#[test]
+fn verify_reads_a_pipe_to_its_end() {
+    let sandbox = Sandbox::new();
+    let model = sandbox.read("m.safetensors");
+    let ran = sandbox.pipe("verify -", &[&model[..], b"more"].concat(), 1);
+    assert!(ran.stderr.contains("4 bytes after its last tensor"), "{}", ran.stderr);
+    // A header of 128 bytes, and three int64.
+    let npy = sandbox.ok("convert m.safetensors -o - --format npy --only ids").stdout;
+    assert!(sandbox.pipe("verify -", &npy, 0).text().contains("ok, 1 tensor, 152 B"));
+    assert!(sandbox.pipe("verify -", &model, 0).text().contains("ok, 4 tensors"));
+}
+
+#[test]
 fn a_folder_is_named_after_itself() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("model")).unwrap();

@@ -3,6 +3,7 @@
 mod bombs;
 mod corpus;
 mod files;
+mod folders;
 mod graph;
 mod interruptions;
 mod manual;

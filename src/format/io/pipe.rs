@@ -27,6 +27,14 @@ impl Pipe {
     pub(super) fn stop_keeping(&self) {
         lock(&self.0).keeping = false;
     }
+
+    /// Reads all that is left, and returns the length of the whole.
+    pub(super) fn drain(&self) -> io::Result<u64> {
+        let state = &mut *lock(&self.0);
+        state.keeping = false;
+        io::copy(state, &mut io::sink())?;
+        Ok(state.consumed)
+    }
 }
 
 impl Provider for Pipe {

@@ -156,6 +156,11 @@ impl Source {
         spool().map_err(|error| error.within("copying the stream to a temporary file"))
     }
 
+    /// Reads a pipe to its end, and returns its length. `None` for anything else.
+    pub(crate) fn drain(&self) -> Result<Option<u64>> {
+        Ok(self.pipe.as_ref().map(Pipe::drain).transpose()?)
+    }
+
     /// A pipe keeps what is read from it, so that its header can be read again, until this is called.
     pub(crate) fn stop_keeping(&self) {
         self.pipe.iter().for_each(Pipe::stop_keeping);

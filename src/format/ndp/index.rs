@@ -116,7 +116,7 @@ pub(crate) fn read_index(source: &Source, context: &Context) -> Result<(Catalog,
     let last = last.filter(|last| last.kind == kind::END && last.len == 8).ok_or_else(|| {
         error!(
             Corrupt,
-            "the archive is cut short, unfinished or damaged at its end; salvage reads the tensors that it has"
+            "the archive is cut short, unfinished or damaged at its end; salvage reads the tensors that it has (decompress --salvage)"
         )
     })?;
     let mut read_pages = || {

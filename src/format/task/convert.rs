@@ -1,5 +1,7 @@
 //! Moves tensors from one format to another.
 
+use std::collections::HashMap;
+
 use super::{Choice, Report, TensorReport};
 use crate::array::Loss;
 use crate::codec::Coder;
@@ -54,10 +56,17 @@ pub(super) fn convert_chosen(reader: &Reader, mut writer: Writer, chosen: &[(usi
 /// Passes the metadata on, and says what is not passed on.
 fn dropped(reader: &Reader, writer: &mut Writer) -> Result<Vec<String>> {
     let (mut warnings, mut lost) = (reader.warnings().to_vec(), Vec::new());
+    let mut passed = HashMap::new();
     for (key, value) in reader.metadata() {
-        if !writer.try_metadata(&key, &value)? {
+        if writer.try_metadata(&key, &value)? {
+            passed.insert(key, value);
+        } else {
             lost.push(format!("the metadata {key:?}"));
         }
+    }
+    for member in reader.members().iter().filter(|member| !member.path.is_empty()) {
+        let overruled = member.metadata.iter().filter(|(key, value)| passed.get(key).is_some_and(|kept| kept != value));
+        lost.extend(overruled.map(|(key, _)| format!("the value that {:?} gives the metadata {key:?}", member.path)));
     }
     if let Backing::Files { files, .. } = &reader.backing {
         lost.extend(files.iter().flat_map(|file| file.contents.extras.iter().cloned()));
@@ -98,8 +107,11 @@ fn write_tensors(reader: &Reader, writer: &mut Writer, chosen: &[(usize, Option<
     let order = match &mut writer.backend {
         Backend::Flat { encoder, names } if encoder.is_single() && names.len() + planned.len() != 1 => {
             let names: Vec<_> = planned.iter().take(MOST_NAMED).map(|tensor| format!("{:?}", tensor.name)).collect();
-            let choose =
-                if names.is_empty() { String::new() } else { format!("; choose one, such as {}", names.join(", ")) };
+            let choose = if names.is_empty() {
+                String::new()
+            } else {
+                format!("; choose one (--only), such as {}", names.join(", "))
+            };
             return Err(error!(
                 Unsupported,
                 "the format {} holds one tensor, but there are {}{choose}",

@@ -3,10 +3,10 @@
 use super::replay::{Scope, Step, next_event, replay};
 use super::{Report, TensorReport};
 use crate::error::Result;
-use crate::format::Reader;
 use crate::format::io::Source;
 use crate::format::ndp::{self, FIRST_RECORD, Walker};
 use crate::format::reader::Backing;
+use crate::format::{Reader, safetensors};
 
 /// Reads and decodes everything in the reader's input, and checks every checksum that its format has.
 ///
@@ -16,7 +16,7 @@ pub fn verify(reader: &Reader) -> Result<Report> {
     let total = reader.tensors().iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64));
     let source = match &reader.backing {
         Backing::Archive { source, .. } | Backing::Passing { source, .. } => source,
-        Backing::Files { files, .. } => {
+        Backing::Files { files, whole, .. } => {
             let meter = reader.meter(total);
             for index in 0..reader.tensors().len() {
                 reader.with_place(index, &meter, |mut place| place.for_each_piece(&mut |_| Ok(())))?;
@@ -26,8 +26,9 @@ pub fn verify(reader: &Reader) -> Result<Report> {
                 let last = part.entry.as_ref().and_then(|entry| entry.size.checked_sub(1));
                 last.map(|last| part.source.cursor(last)?.array::<1>()).transpose()?;
             }
+            let piped_len = whole.as_ref().map_or(Ok(None), |source| finish_pipe(reader, source))?;
             let tensors = reader.tensors().iter().cloned().map(TensorReport::unchanged).collect();
-            let (input_len, warnings) = (reader.input_len().unwrap_or(meter.done()), reader.warnings().to_vec());
+            let (input_len, warnings) = (reader.input_len().or(piped_len).unwrap_or(0), reader.warnings().to_vec());
             return Ok(Report { input_len, tensors, warnings, ..Report::default() });
         }
     };
@@ -42,6 +43,15 @@ pub fn verify(reader: &Reader) -> Result<Report> {
     })?;
     let tensors = walker.catalog().tensors.iter().map(|tensor| TensorReport::unchanged(tensor.info())).collect();
     Ok(Report { input_len: walker.position(), tensors, ..Report::default() })
+}
+
+/// Only at its end does a pipe show its length, and whether the format allows that.
+fn finish_pipe(reader: &Reader, source: &Source) -> Result<Option<u64>> {
+    let Some(len) = source.drain()? else { return Ok(None) };
+    if reader.format() == safetensors::HANDLER.name {
+        safetensors::check_end(len, safetensors::scan_header(source, &reader.options.context)?.1)?;
+    }
+    Ok(Some(len))
 }
 
 /// Checks an archive's structure and checksums, without decoding.
