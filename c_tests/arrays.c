@@ -64,7 +64,7 @@ TEST(views_share_their_elements) {
     OK(ndpress_array_slice(array, 1, 2, 2, -2, &reversed, ERR));
     OK(ndpress_array_permute(array, DIMS(1, 0), &turned, ERR));
     OK(ndpress_array_reshape(array, DIMS(6), &flat, ERR));
-    OK(ndpress_array_tensor_along(array, DIMS(-1), 1, &row, ERR));
+    OK(ndpress_array_tensor_along(array, 1, DIMS(-1), &row, ERR));
     OK(ndpress_array_broadcast(row, DIMS(2, 3), &repeated, ERR));
     OK(ndpress_array_set(reversed, DIMS(1, 0), NDPRESS_INT32, &(int32_t){50}, ERR));
     CHECK(!ndpress_array_is_view(array) && ndpress_array_is_view(reversed));

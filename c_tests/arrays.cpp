@@ -18,7 +18,7 @@ TEST(arrays_come_from_containers_and_go_back) {
     CHECK(array.dtype() == DType::Int32 && array.shape() == (Shape{2, 3}) && array.strides() == (Shape{1, 2}));
     CHECK(array.to_vector<float>() == (Floats{1, 2, 3, 4, 5, 6}) && array.get<double>({1, 0}) == 4);
     CHECK(array.permute({1, 0}).slice(0, 2, 2, -1).to_vector<float>() == (Floats{3, 6, 2, 5}));
-    CHECK(array.tensor_count({0}) == 3 && array.tensor_along({0}, 1).broadcast({2, 2}).nbytes() == 16);
+    CHECK(array.tensor_count({0}) == 3 && array.tensor_along(1, {0}).broadcast({2, 2}).nbytes() == 16);
     CHECK(array.duplicate(Order::C).reshape({6}).get<bool>({0}) && array.duplicate().order() == Order::F);
     CHECK(Array::from_buffer(array.buffer(), {2}, Order::C, {-2}, 5).to_vector<float>() == (Floats{6, 5}));
     CHECK(Array::from_strings({"a", {"b\0c", 3}}, {2}).get_string({1}) == std::string("b\0c", 3));
@@ -76,6 +76,8 @@ TEST(compression_goes_there_and_back) {
     auto_decompress({array, other});
     CHECK(!other.is_compressed() && other.to_vector<float>() == (Floats{1, -2}));
 }
+
+TEST(the_version_is_that_of_the_header) { CHECK(ndpress::version_number() == NDPRESS_VERSION_NUMBER); }
 
 TEST(failures_are_exceptions) {
     CHECK(throws(NDPRESS_ERR_NOT_FOUND, "\"lzma\"", [] { Codec("lzma"); }));

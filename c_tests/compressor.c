@@ -150,6 +150,9 @@ TEST(a_descriptor_and_a_payload_make_a_buffer_again) {
     CHECK(ndpress_array_is_compressed(again) && equal(again, source, 0));
     FREE_ARRAYS(source, packed, again);
     ndpress_buffer_free(buffer);
+    strcpy(back.codec, "two words");
+    FAILS(ndpress_buffer_from_payload(NULL, &back, "\0\x3c\0\x40\0\x42", 6, &buffer, ERR),
+          NDPRESS_ERR_INVALID_ARGUMENT, "not a codec's name");
     ndpress_bytes_free(form);
 }
 

@@ -180,6 +180,11 @@ TEST(a_damaged_array_stays_compressed_and_so_do_its_companions) {
     ndpress_buffer_free(buffer);
 }
 
+TEST(the_structs_that_come_in_lists_keep_their_size) {
+    CHECK(sizeof(ndpress_option) == 3 * sizeof(char *));
+    CHECK(sizeof(ndpress_pair) == 2 * (sizeof(char *) + sizeof(size_t)));
+}
+
 TEST(a_struct_may_be_longer_but_not_shorter) {
     struct {
         ndpress_descriptor known;

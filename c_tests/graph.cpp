@@ -44,6 +44,13 @@ TEST(a_graph_is_built_edited_and_saved_in_cpp) {
     CHECK(throws(NDPRESS_ERR_NOT_FOUND, "\"w\"", [&] { loaded.find(ItemKind::Variable, "w"); }));
 }
 
+TEST(a_null_pointer_is_the_null_value) {
+    const char *absent = nullptr;
+    Item node = Item::node("y", "tanh").set("scope_name", "outer").set("inputs", "x");
+    node.set("scope_name", nullptr).set("inputs", absent);
+    CHECK(node.get("scope_name").kind() == ValueKind::Null && node.get("inputs").count() == 0);
+}
+
 TEST(the_mapper_is_reached_from_cpp) {
     CHECK(flat_op_number("mmul") == -273014250715117663 && flat_op_number("tanh") == 29);
     CHECK(flat_op_number("", "LOOP_COND") == 70);

@@ -121,11 +121,11 @@ TEST(tensor_stats_and_true_starts) {
         OK(ndpress_array_tensor_count(array, &cases[i].dimension, 1, &count, ERR));
         CHECK(count == cases[i].tensors);
         for (int64_t k = 0; k < count; k++) {
-            OK(ndpress_array_tensor_along(array, &cases[i].dimension, 1, k, &tensor, ERR));
+            OK(ndpress_array_tensor_along(array, k, &cases[i].dimension, 1, &tensor, ERR));
             CHECK(ndpress_array_offset(tensor) == cases[i].starts[k] && ndpress_array_count(tensor) == cases[i].length);
             ndpress_array_free(tensor);
         }
-        CHECK(ndpress_array_tensor_along(array, &cases[i].dimension, 1, count, &tensor, NULL) ==
+        CHECK(ndpress_array_tensor_along(array, count, &cases[i].dimension, 1, &tensor, NULL) ==
               NDPRESS_ERR_INVALID_ARGUMENT);
         ndpress_array_free(array);
     }

@@ -23,7 +23,7 @@
 //           A `path` is a C string: any bytes on Unix, and UTF-8 elsewhere.
 // Threads   Several threads may use one handle at once through functions that take it as `const`. The comment on
 //           each handle's type says whether that holds for the others too. `_free` must be a handle's last call.
-// Growth    A struct that you allocate starts with `struct_size`. Zero the struct and set that to its `sizeof`.
+// Growth    If a struct that you allocate starts with `struct_size`, zero it and set that field to its `sizeof`.
 // Callbacks They may run on any thread. They must not throw, `longjmp`, or use the handles of the call that runs them.
 
 #ifndef NDPRESS_H
@@ -113,7 +113,7 @@ typedef int32_t ndpress_status;
 // that it lacks start at 64. A later release may add more.
 typedef int32_t ndpress_dtype;
 
-// Describes one option of a codec.
+// Describes one option of a codec. It comes in lists, so it never grows.
 typedef struct {
     const char *key;
     // The value when it is not set, or NULL if there is none.
@@ -257,7 +257,7 @@ typedef ndpress_status (*ndpress_read_at_fn)(void *user,
                                              size_t *filled,
                                              ndpress_error **err);
 
-// A key and its value.
+// A key and its value. It comes in lists, so it never grows.
 typedef struct {
     const char *key;
     size_t key_len;
@@ -768,14 +768,14 @@ ndpress_status ndpress_array_tensor_count(const ndpress_array *array,
 // ND4J's `tensorAlongDimension`. Makes a view that keeps the `rank` given dimensions, ascending, and fixes the
 // others by counting `index` through them in row-major order.
 ndpress_status ndpress_array_tensor_along(const ndpress_array *array,
+                                          int64_t index,
                                           const int64_t *dimensions,
                                           size_t rank,
-                                          int64_t index,
                                           ndpress_array **out,
                                           ndpress_error **err);
 
 // Makes a copy in `order` that shares no changes with the array. A compressed array's copy in its own order stays
-// compressed; any other copy is plain and dense.
+// compressed, unless it is a view; any other copy is plain and dense.
 ndpress_status ndpress_array_duplicate(const ndpress_array *array,
                                        ndpress_order order,
                                        ndpress_array **out,
@@ -839,7 +839,7 @@ void ndpress_array_unpin(ndpress_array *array);
 // ==== Arithmetic and comparison ====
 //
 // Arrays may be compressed, and may overlap. A source has the target's shape, or broadcasts to it, or is a vector
-// of the target vector's length.
+// of the target vector's length. A target that repeats elements, as a broadcast view does, is refused.
 //
 // Sets every element of `target` from `source`. It converts as `ndpress_array_convert` does.
 ndpress_status ndpress_array_assign(ndpress_array *target, const ndpress_array *source, ndpress_error **err);
@@ -1552,12 +1552,14 @@ ndpress_status ndpress_graph_keys(const ndpress_graph *graph, ndpress_value **ou
 
 // Gives the value of one field, marked as for `ndpress_item_get`.
 //
-// long    id, configuration.id?, configuration.footprint_forward?, configuration.footprint_backward?
-// bool    configuration.timestats?
-// string  loss_variables[], outputs[], training_config? (JSON), configuration.execution_mode?,
-//         configuration.profiling_mode?, configuration.output_mode?, configuration.direction?
+// long    id, configuration.id, configuration.footprint_forward, configuration.footprint_backward
+// bool    configuration.timestats
+// string  loss_variables[], outputs[], training_config? (JSON), configuration.execution_mode,
+//         configuration.profiling_mode, configuration.output_mode, configuration.direction
 //         dropped?: what the loaded file held that the graph does not; clear it to save without that
 //         schema ("current" or "2018") and placeholders[], which can only be read
+//
+// If the loaded file had no configuration, its fields are null until one is set. They cannot be set to null.
 ndpress_status ndpress_graph_get(const ndpress_graph *graph, const char *key, ndpress_value **out, ndpress_error **err);
 
 // Changes one field, as `ndpress_item_set` does.

@@ -52,7 +52,7 @@ impl Memory {
     }
 
     /// Allocates `len` zero bytes and lets `fill` write them.
-    pub fn filled(len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Self> {
+    pub(crate) fn filled(len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Self> {
         let mut memory = Self::zeroed(len)?;
         fill(memory.as_mut_slice()?)?;
         Ok(memory)

@@ -47,7 +47,8 @@ pub fn read_all(reader: &Reader) -> Vec<Option<Vec<u8>>> {
         assert!(compressed.is_none_or(|compressed| compressed == whole), "read_compressed differs");
         if let Some(corner) = corner.filter(|_| !whole.is_empty() && tensor.dtype.size().is_some()) {
             let array = Array::from_memory(tensor.dtype, &tensor.shape, Order::C, Memory::from_vec(whole.clone()));
-            let view = (0..shape.len()).fold(array, |view, axis| view?.slice(axis, start[axis], shape[axis], 1));
+            let view =
+                (0..shape.len()).fold(array, |view, axis| view?.slice(axis as isize, start[axis], shape[axis], 1));
             assert!(elements(view) == Some(corner), "read_box differs");
         }
         Some(whole)

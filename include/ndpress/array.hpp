@@ -181,8 +181,8 @@ public:
     std::int64_t tensor_count(const Shape &dimensions) const {
         return detail::ask<std::int64_t>(ndpress_array_tensor_count, handle(), dimensions.data(), dimensions.size());
     }
-    Array tensor_along(const Shape &dimensions, std::int64_t index) const {
-        return derive(ndpress_array_tensor_along, dimensions.data(), dimensions.size(), index);
+    Array tensor_along(std::int64_t index, const Shape &dimensions) const {
+        return derive(ndpress_array_tensor_along, index, dimensions.data(), dimensions.size());
     }
     Array duplicate() const { return duplicate(order()); }
     Array duplicate(Order order) const { return derive(ndpress_array_duplicate, detail::code(order)); }

@@ -177,6 +177,7 @@ constexpr std::int32_t code(Enum value) noexcept {
 }  // namespace detail
 
 inline std::string_view version() noexcept { return ndpress_version(); }
+inline std::uint32_t version_number() noexcept { return ndpress_version_number(); }
 inline std::string_view dtype_name(DType dtype) noexcept {
     return detail::view(ndpress_dtype_name(detail::code(dtype)));
 }

@@ -41,7 +41,9 @@ public:
     Value(T number) : Value(block(std::vector<T>{number}, {})) {}
     Value(std::string_view text) : Value(block(std::vector<std::string_view>{text}, {})) {}
     Value(const std::string &text) : Value(std::string_view(text)) {}
-    Value(const char *text) : Value(std::string_view(text)) {}
+    // As in C, NULL is the null value.
+    Value(std::nullptr_t) : Value() {}
+    Value(const char *text) : Value(text ? Value(std::string_view(text)) : Value()) {}
     Value(const Array &array) : Value(from_arrays({array}, {})) {}
 
     // Numbers or strings in row-major order. Types of up to 31 bits and a sign are stored as int.

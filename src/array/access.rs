@@ -138,14 +138,9 @@ impl Array {
 }
 
 fn is_close(a: Scalar, b: Scalar, tolerance: f64) -> bool {
-    // float64 cannot tell large integers apart.
-    let integer = |value| match value {
-        Scalar::Int(value) => Some(i128::from(value)),
-        Scalar::UInt(value) => Some(i128::from(value)),
-        _ => None,
-    };
     let close = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance;
-    match integer(a).zip(integer(b)) {
+    let is_integer = |value| matches!(value, Scalar::Int(_) | Scalar::UInt(_));
+    match (is_integer(a) || is_integer(b)).then(|| a.to_whole().zip(b.to_whole())).flatten() {
         Some((a, b)) => a.abs_diff(b) <= tolerance as u128,
         None => close(a.to_f64(), b.to_f64()) && close(a.imaginary(), b.imaginary()),
     }

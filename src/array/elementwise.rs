@@ -28,6 +28,7 @@ pub enum Op {
 
 /// The second operand: an array, or one value for every element.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Operand<'a> {
     /// An array of the target's shape, one that broadcasts to it, or a vector of the target vector's length.
     Array(&'a Array),
@@ -85,12 +86,8 @@ impl Array {
             Operand::Scalar(value) => {
                 let operand = target.filled_with(value)?;
                 let whole = dtype.is_signed_integer() || dtype.is_unsigned_integer();
-                ensure!(
-                    !whole || operand.get(&[])?.to_f64() == value.to_f64(),
-                    InvalidArgument,
-                    "{dtype} cannot hold {}",
-                    value.to_f64()
-                );
+                let exact = operand.get(&[])?.to_whole() == value.to_whole();
+                ensure!(!whole || exact, InvalidArgument, "{dtype} cannot hold {value}");
                 operand
             }
         };

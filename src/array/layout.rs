@@ -112,7 +112,7 @@ impl Layout {
     }
 
     /// The buffer positions from the lowest element to just past the highest.
-    pub fn span(&self) -> std::ops::Range<usize> {
+    pub(crate) fn span(&self) -> std::ops::Range<usize> {
         let (first, end) = self.wide_span();
         first as usize..end as usize
     }
@@ -149,7 +149,7 @@ impl Layout {
     }
 
     /// The buffer position of element `flat`, counted in row-major order.
-    pub fn flat_position(&self, flat: usize) -> Result<usize> {
+    pub(crate) fn flat_position(&self, flat: usize) -> Result<usize> {
         ensure!(flat < self.len(), InvalidArgument, "there is no element {flat} among {}", self.len());
         let (mut rest, mut position) = (flat, self.offset);
         for (&size, &stride) in self.shape.iter().zip(&self.strides).rev() {
@@ -159,9 +159,8 @@ impl Layout {
         Ok(position)
     }
 
-    /// `count` indices of one dimension: `start`, `start + step` and so on. `step` may be negative.
-    pub fn slice(&self, dimension: usize, start: usize, count: usize, step: isize) -> Result<Self> {
-        let size = self.size_of(dimension)?;
+    pub(crate) fn slice(&self, dimension: usize, start: usize, count: usize, step: isize) -> Result<Self> {
+        let size = self.shape[dimension];
         ensure!(step != 0, InvalidArgument, "a slice's step must not be 0");
         let last = start as i128 + (count as i128 - 1) * step as i128;
         let inside = if count == 0 { start <= size } else { start < size && (0..size as i128).contains(&last) };
@@ -193,13 +192,12 @@ impl Layout {
     }
 
     /// The layout whose dimension `i` is this one's dimension `axes[i]`.
-    pub fn permute(&self, axes: &[usize]) -> Result<Self> {
+    pub(crate) fn permute(&self, axes: &[usize]) -> Result<Self> {
         check_permutation(axes, self.rank())?;
         Ok(self.select(axes))
     }
 
-    /// Repeats the elements to fill `shape` as NumPy does: along new leading dimensions and those of size 1.
-    pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+    pub(crate) fn broadcast(&self, shape: &[usize]) -> Result<Self> {
         let mismatch = || error!(InvalidArgument, "the shape {:?} does not match {shape:?}", self.shape);
         let added = shape.len().checked_sub(self.rank()).ok_or_else(mismatch)?;
         let mut strides = vec![0; shape.len()];
@@ -213,22 +211,18 @@ impl Layout {
         Self::new(shape, &strides, self.offset, self.order)
     }
 
-    /// The same elements under another shape. They must be dense in the layout's own order.
-    pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
+    pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Self> {
         let view = Self { offset: self.offset, ..Self::dense(shape, self.order)? };
         ensure!(view.len() == self.len(), InvalidArgument, "the shape {:?} cannot become {shape:?}", self.shape);
         ensure!(self.is_dense(self.order), InvalidState, "{self} is not dense; duplicate the array to reshape it");
         Ok(view)
     }
 
-    /// The number of tensors along `dimensions`, which count from the end if negative.
-    pub fn tensor_count(&self, dimensions: &[isize]) -> Result<usize> {
+    pub(crate) fn tensor_count(&self, dimensions: &[isize]) -> Result<usize> {
         Ok(self.select(&self.split(dimensions)?.1).len())
     }
 
-    /// ND4J's `tensorAlongDimension`: keeps `dimensions`, ascending, and fixes the others by counting
-    /// `index` through them in row-major order.
-    pub fn tensor_along(&self, index: usize, dimensions: &[isize]) -> Result<Self> {
+    pub(crate) fn tensor_along(&self, index: usize, dimensions: &[isize]) -> Result<Self> {
         let (kept, fixed) = self.split(dimensions)?;
         let (tensor, starts) = (self.select(&kept), self.select(&fixed));
         ensure!(
@@ -243,15 +237,9 @@ impl Layout {
     /// The dimensions among `dimensions` and the others, each ascending.
     pub(super) fn split(&self, dimensions: &[isize]) -> Result<(Vec<usize>, Vec<usize>)> {
         ensure!(!dimensions.is_empty(), InvalidArgument, "at least one dimension must be given");
-        let rank = self.rank() as isize;
         let mut chosen = vec![false; self.rank()];
         for &dimension in dimensions {
-            ensure!(
-                (-rank..rank).contains(&dimension),
-                InvalidArgument,
-                "there is no dimension {dimension} at rank {rank}"
-            );
-            let seen = std::mem::replace(&mut chosen[dimension.rem_euclid(rank) as usize], true);
+            let seen = std::mem::replace(&mut chosen[self.axis(dimension)?], true);
             ensure!(!seen, InvalidArgument, "the dimensions {dimensions:?} name one twice");
         }
         Ok((0..self.rank()).partition(|&axis| chosen[axis]))
@@ -263,9 +251,15 @@ impl Layout {
         Self { shape, strides, offset: self.offset, order: self.order }
     }
 
-    fn size_of(&self, dimension: usize) -> Result<usize> {
-        let size = self.shape.get(dimension).copied();
-        size.ok_or_else(|| error!(InvalidArgument, "there is no dimension {dimension} at rank {}", self.rank()))
+    /// The position of a caller's dimension, which counts from the end if it is negative.
+    pub(super) fn axis(&self, dimension: isize) -> Result<usize> {
+        let rank = self.rank() as isize;
+        ensure!(
+            (-rank..rank).contains(&dimension),
+            InvalidArgument,
+            "there is no dimension {dimension} at rank {rank}"
+        );
+        Ok(dimension.rem_euclid(rank) as usize)
     }
 
     /// Cannot overflow, since the sizes' product fits in 63 bits.

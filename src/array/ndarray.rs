@@ -12,6 +12,8 @@ use crate::runtime::Runtime;
 ///
 /// Clones and views share the elements, and see each other's writes; [`duplicate`](Self::duplicate) copies
 /// them. Several threads may read and write at once: each call locks the buffer.
+///
+/// A negative `dimension` counts from the end.
 #[derive(Debug, Clone)]
 pub struct Array {
     buffer: Buffer,
@@ -124,34 +126,47 @@ impl Array {
         self.compressed().filter(|_| self.len() == self.buffer.len()).zip(self.layout.dense_axes())
     }
 
-    /// A view of `count` indices of one dimension: `start`, `start + step` and so on.
-    pub fn slice(&self, dimension: usize, start: usize, count: usize, step: isize) -> Result<Self> {
-        Ok(self.view(self.layout.slice(dimension, start, count, step)?))
+    /// A view of `count` indices of one dimension: `start`, `start + step` and so on. `step` may be negative.
+    pub fn slice(&self, dimension: isize, start: usize, count: usize, step: isize) -> Result<Self> {
+        Ok(self.view(self.layout.slice(self.layout.axis(dimension)?, start, count, step)?))
     }
 
-    /// A view whose dimension `i` is this array's dimension `axes[i]`.
-    pub fn permute(&self, axes: &[usize]) -> Result<Self> {
+    /// A view whose dimension `i` is this array's dimension `dimensions[i]`.
+    pub fn permute(&self, dimensions: &[isize]) -> Result<Self> {
+        self.along(&dimensions.iter().map(|&dimension| self.layout.axis(dimension)).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// [`permute`](Self::permute) by the dimensions' positions.
+    pub(crate) fn along(&self, axes: &[usize]) -> Result<Self> {
         Ok(self.view(self.layout.permute(axes)?))
     }
 
-    /// A view of one tensor along `dimensions`. See [`Layout::tensor_along`].
+    /// The number of tensors along `dimensions`.
+    pub fn tensor_count(&self, dimensions: &[isize]) -> Result<usize> {
+        self.layout.tensor_count(dimensions)
+    }
+
+    /// ND4J's `tensorAlongDimension`: a view that keeps `dimensions`, ascending, and fixes the others by counting
+    /// `index` through them in row-major order.
     pub fn tensor_along(&self, index: usize, dimensions: &[isize]) -> Result<Self> {
         Ok(self.view(self.layout.tensor_along(index, dimensions)?))
     }
 
-    /// A view that repeats the elements to fill `shape`. See [`Layout::broadcast`].
+    /// A view that repeats the elements to fill `shape` as NumPy does: along new leading dimensions and those of
+    /// size 1.
     pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
         Ok(self.view(self.layout.broadcast(shape)?))
     }
 
-    /// A view of the same elements, counted in the array's order, under another shape.
+    /// A view of the same elements, counted in the array's order, under another shape. They must be dense.
     pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
         Ok(self.view(self.layout.reshape(shape)?))
     }
 
     /// A copy in `order` that shares no changes with this array.
     ///
-    /// A compressed array's copy in its own order stays compressed. Any other copy is plain and dense.
+    /// A compressed array's copy in its own order stays compressed, unless it is a view. Any other copy is plain
+    /// and dense.
     pub fn duplicate(&self, order: Order) -> Result<Self> {
         match self.compressed().filter(|_| order == self.order() && !self.is_view) {
             Some(compressed) => Self::new(Buffer::from_compressed(self.dtype(), compressed), self.layout.clone()),

@@ -19,7 +19,7 @@ pub struct TensorStats {
     /// The elements in each.
     pub tensor_length: usize,
     /// From the start of one tensor to the start of the next. `None` if there are fewer than two, or if
-    /// they are not evenly spaced; [`Layout::tensor_along`] gives each start.
+    /// they are not evenly spaced; [`Array::tensor_along`] gives each start.
     pub separation: Option<isize>,
     /// From one element of a tensor to the next. `None` if the array is empty.
     pub element_wise_stride: Option<isize>,

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::array::{Array, Buffer, Descriptor, shape};
-use crate::codec;
+use crate::codec::{self, record::is_name};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::memory::Memory;
@@ -22,6 +22,8 @@ impl Context {
     /// the buffer can still be stored, and decoding it gives an error that names the codec.
     pub fn compressed_buffer(&self, descriptor: &Descriptor, payload: Memory) -> Result<Buffer> {
         let &Descriptor { count, element_size, original_len, compressed_len, .. } = descriptor;
+        // A writer would store such a name, and no reader take it back.
+        ensure!(is_name(descriptor.codec.as_bytes()), InvalidArgument, "{:?} is not a codec's name", descriptor.codec);
         let float = [DType::Float16, DType::Float32, DType::Float64]
             .into_iter()
             .find(|float| float.size() == Some(element_size));

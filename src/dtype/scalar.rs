@@ -1,5 +1,7 @@
 //! One value of any numeric type, and the rules for converting it.
 
+use std::fmt;
+
 use bytemuck::{bytes_of, pod_read_unaligned as read};
 use half::{bf16, f16};
 
@@ -24,6 +26,18 @@ pub enum Scalar {
     Float(f64),
     /// The real and the imaginary part.
     Complex(f64, f64),
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(formatter),
+            Self::Int(value) => value.fmt(formatter),
+            Self::UInt(value) => value.fmt(formatter),
+            Self::Float(value) => value.fmt(formatter),
+            Self::Complex(real, imaginary) => write!(formatter, "{real}{imaginary:+}i"),
+        }
+    }
 }
 
 impl Scalar {
@@ -62,6 +76,19 @@ impl Scalar {
     #[inline]
     pub fn imaginary(self) -> f64 {
         if let Self::Complex(_, imaginary) = self { imaginary } else { 0.0 }
+    }
+
+    /// The value if it is a whole number. Comparing as float64 would confuse those from 2^53 on.
+    pub(crate) fn to_whole(self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(value.into()),
+            Self::UInt(value) => Some(value.into()),
+            _ => {
+                let real = self.to_f64();
+                (self.imaginary() == 0.0 && real.fract() == 0.0 && real.abs() < i128::MAX as f64)
+                    .then_some(real as i128)
+            }
+        }
     }
 
     #[inline]

@@ -147,14 +147,6 @@ pub(super) fn step(value: i64, name: &str) -> Result<isize> {
     isize::try_from(value).map_err(|_| error!(Limit, "`{name}` has the value {value}, which overflows an address"))
 }
 
-/// The position of a dimension that counts from the end if it is negative.
-pub(super) fn dimension(value: isize, rank: usize) -> Result<usize> {
-    let position = if value < 0 { rank.checked_add_signed(value) } else { Some(value.unsigned_abs()) };
-    position
-        .filter(|&at| at < rank)
-        .ok_or_else(|| error!(InvalidArgument, "there is no dimension {value} at rank {rank}"))
-}
-
 /// A shape or an index: one [`size`] for each dimension.
 pub(super) unsafe fn sizes(pointer: *const i64, rank: usize, name: &str) -> Result<Vec<usize>> {
     // SAFETY: see the module's comment.
@@ -202,6 +194,7 @@ pub(super) unsafe fn fill_sized<T>(pointer: *mut T, name: &str, make: impl FnOnc
     Ok(())
 }
 
+/// Once a struct has grown, its first release's size must still pass here, and the two callers must copy only that much.
 unsafe fn struct_size<T>(pointer: *const T, name: &str) -> Result<usize> {
     // SAFETY: see the module's comment.
     let (size, need) = (*unsafe { handle(pointer.cast::<usize>(), name) }?, size_of::<T>());

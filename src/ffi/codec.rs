@@ -25,7 +25,7 @@ pub struct ndpress_codec {
     option_texts: Texts,
 }
 
-/// Describes one option of a codec.
+/// Describes one option of a codec. It comes in lists, so it never grows.
 #[repr(C)]
 pub struct ndpress_option {
     pub key: *const c_char,

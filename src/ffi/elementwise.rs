@@ -43,7 +43,7 @@ fn operation(op: ndpress_op) -> Result<Op> {
 /// ==== Arithmetic and comparison ====
 ///
 /// Arrays may be compressed, and may overlap. A source has the target's shape, or broadcasts to it, or is a vector
-/// of the target vector's length.
+/// of the target vector's length. A target that repeats elements, as a broadcast view does, is refused.
 ///
 /// Sets every element of `target` from `source`. It converts as `ndpress_array_convert` does.
 #[unsafe(no_mangle)]

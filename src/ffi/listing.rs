@@ -7,7 +7,7 @@ use super::bytes::Texts;
 use super::dtype::{ndpress_dtype, ndpress_order, order_code};
 use crate::format::TensorInfo;
 
-/// A key and its value.
+/// A key and its value. It comes in lists, so it never grows.
 #[repr(C)]
 pub struct ndpress_pair {
     pub key: *const c_char,

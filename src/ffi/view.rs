@@ -6,7 +6,6 @@ use super::dtype::{ndpress_dtype, ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create};
 use crate::dtype::DType;
-use crate::error::Result;
 
 /// ==== Views and copies ====
 ///
@@ -24,9 +23,8 @@ pub unsafe extern "C" fn ndpress_array_slice(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         create(out, err, || {
-            let array = array_of(array, "array")?;
-            array.slice(
-                arg::dimension(arg::step(dimension, "dimension")?, array.rank())?,
+            array_of(array, "array")?.slice(
+                arg::step(dimension, "dimension")?,
                 arg::size(start, "start")?,
                 arg::size(count, "count")?,
                 arg::step(step, "step")?,
@@ -45,13 +43,7 @@ pub unsafe extern "C" fn ndpress_array_permute(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        create(out, err, || {
-            let (array, dimensions) = (array_of(array, "array")?, arg::steps(dimensions, rank, "dimensions")?);
-            let positions = dimensions.into_iter().map(|dimension| arg::dimension(dimension, array.rank()));
-            array.permute(&positions.collect::<Result<Vec<_>>>()?)
-        })
-    }
+    unsafe { create(out, err, || array_of(array, "array")?.permute(&arg::steps(dimensions, rank, "dimensions")?)) }
 }
 
 /// Makes a view of the same elements, counted in the array's order, under another shape. They must be dense.
@@ -92,7 +84,7 @@ pub unsafe extern "C" fn ndpress_array_tensor_count(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         answer((count, "count"), err, || {
-            Ok(array_of(array, "array")?.layout().tensor_count(&arg::steps(dimensions, rank, "dimensions")?)? as i64)
+            Ok(array_of(array, "array")?.tensor_count(&arg::steps(dimensions, rank, "dimensions")?)? as i64)
         })
     }
 }
@@ -102,9 +94,9 @@ pub unsafe extern "C" fn ndpress_array_tensor_count(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_array_tensor_along(
     array: *const ndpress_array,
+    index: i64,
     dimensions: *const i64,
     rank: usize,
-    index: i64,
     out: *mut *mut ndpress_array,
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
@@ -118,7 +110,7 @@ pub unsafe extern "C" fn ndpress_array_tensor_along(
 }
 
 /// Makes a copy in `order` that shares no changes with the array. A compressed array's copy in its own order stays
-/// compressed; any other copy is plain and dense.
+/// compressed, unless it is a view; any other copy is plain and dense.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_array_duplicate(
     array: *const ndpress_array,

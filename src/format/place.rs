@@ -109,7 +109,7 @@ impl Place<'_> {
         match &mut self.data {
             Data::Elements(elements) => elements.fill(dst),
             Data::Array(array) => {
-                array.permute(&self.info.axes)?.copy_to(Order::C, dst)?;
+                array.along(&self.info.axes)?.copy_to(Order::C, dst)?;
                 self.meter.advance(dst.len())
             }
             Data::Segments(description, segments) => {

@@ -383,7 +383,7 @@ impl Writer {
 
     fn put_gathered(&mut self, info: &TensorInfo, memory: Memory, codec: &Coder) -> Result<Written> {
         let plain = info.array(memory)?;
-        let stored = plain.permute(&info.axes)?;
+        let stored = plain.along(&info.axes)?;
         let compressed =
             codec.compress(&Array::new(stored.buffer().clone(), Layout::dense(stored.shape(), Order::C)?)?);
         let compressed = compressed.map_err(|error| info.blame(error))?;

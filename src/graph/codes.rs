@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use super::sealed::Sealed;
 use crate::dtype::DType;
 use crate::error::{Result, error};
 
 /// An enumeration that a graph file stores as one byte.
-pub trait Coded: Copy + Sized + 'static {
+pub trait Coded: Sealed + Copy + 'static {
     /// What a value is called in messages, such as `op type`.
     const NOUN: &'static str;
     /// Every value.
@@ -40,6 +41,8 @@ pub trait Coded: Copy + Sized + 'static {
     }
 }
 
+impl Sealed for DType {}
+
 impl Coded for DType {
     const NOUN: &'static str = "element type";
     const VALUES: &'static [Self] = Self::ALL;
@@ -62,6 +65,8 @@ macro_rules! coded {
         pub enum $type {
             $(#[doc = concat!("`", $name, "`.")] $(#[$doc])* $variant,)+
         }
+
+        impl Sealed for $type {}
 
         impl Coded for $type {
             const NOUN: &'static str = $noun;

@@ -1,5 +1,6 @@
 //! Every field of a graph and its parts, addressed by a text key and carried as a [`Value`].
 
+use super::sealed::Sealed;
 use super::{Coded, Configuration, Data, FlatArray, Graph, Id, Node, UpdaterState, Value, Variable};
 use super::{Direction, ExecutionMode, OpType, OutputMode, ProfilingMode, VariableType};
 use crate::dtype::DType;
@@ -13,7 +14,7 @@ use crate::error::{Error, Result, ensure, error};
 /// A node also has the key `properties.NAME` for each property, and lists their names under `properties`; setting
 /// that list removes the properties that it leaves out. A graph has `configuration.KEY` for each field of its
 /// [`Configuration`], and `schema` and `placeholders`, which can only be read.
-pub trait Fields {
+pub trait Fields: Sealed {
     /// The keys, without those of a node's properties.
     fn keys(&self) -> Vec<&'static str>;
 
@@ -191,6 +192,8 @@ fn find<'e, T>(entries: &'e [Entry<T>], noun: &str, key: &str) -> Result<&'e Ent
 
 macro_rules! fields {
     ($type:ty, $noun:literal, $entries:ident $(, $prefix:literal => $get:ident, $set:ident)?) => {
+        impl Sealed for $type {}
+
         impl Fields for $type {
             fn keys(&self) -> Vec<&'static str> {
                 $entries.iter().map(|entry| entry.key).collect()

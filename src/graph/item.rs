@@ -1,5 +1,6 @@
 //! A graph's three lists behind one set of calls, for bindings to other languages.
 
+use super::sealed::Sealed;
 use super::{Fields, Graph, Named, NamedList, Node, UpdaterState, Value, Variable};
 use crate::error::{Result, error};
 
@@ -54,6 +55,8 @@ impl Item {
         with_entry!(self, entry => &entry.name)
     }
 }
+
+impl Sealed for Item {}
 
 impl Fields for Item {
     fn keys(&self) -> Vec<&'static str> {

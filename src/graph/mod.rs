@@ -45,9 +45,16 @@ pub use fields::Fields;
 pub use flat_array::FlatArray;
 pub use item::{Item, ItemKind};
 pub use model::{Configuration, Graph};
-pub use named::{Named, NamedList};
+use named::Named;
+pub use named::NamedList;
 pub use node::{Node, Property};
 pub use ops::{op_number, op_type_of};
+pub(crate) use value::Kind;
 pub use value::{Data, Value, ValueElement};
 pub use variable::{Id, UpdaterState, Variable};
 pub(crate) use write::check_size;
+
+mod sealed {
+    /// Keeps other crates from implementing a trait, so that it can grow.
+    pub trait Sealed {}
+}

@@ -132,8 +132,13 @@ impl Value {
     }
 }
 
-/// What a [`Value`] can hold.
-pub trait ValueElement: Sized {
+/// What a [`Value`] can hold: `bool`, `i32`, `i64`, `f64`, `String` and [`FlatArray`].
+pub trait ValueElement: Kind {}
+
+impl<T: Kind> ValueElement for T {}
+
+/// The part of [`ValueElement`] that other crates can neither name nor implement.
+pub trait Kind: Sized {
     /// Elements as data.
     fn wrap(values: Vec<Self>) -> Data;
     /// The elements of `data` if they are of this kind, and otherwise none.
@@ -144,7 +149,7 @@ pub trait ValueElement: Sized {
 
 macro_rules! element {
     ($type:ty, $variant:ident $(, $other:ident => $convert:expr)*) => {
-        impl ValueElement for $type {
+        impl Kind for $type {
             fn wrap(values: Vec<Self>) -> Data {
                 Data::$variant(values)
             }

@@ -6,7 +6,7 @@ use flatbuffers::{FlatBufferBuilder, ForwardsUOffset, Push, Vector, WIPOffset};
 
 use super::complete::place;
 use super::room::Room;
-use super::{Coded, Configuration, FlatArray, Graph, Id, Node, Property, UpdaterState, ValueElement, Variable};
+use super::{Coded, Configuration, FlatArray, Graph, Id, Kind, Node, Property, UpdaterState, Variable};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::generated::samediff::samediff as fb;

@@ -19,7 +19,7 @@ proptest! {
     ) {
         let (shape, tile): (Vec<_>, Vec<_>) = dimensions.iter().map(|&(size, tile, ..)| (size, tile)).unzip();
         let (start, extent): (Vec<_>, Vec<_>) = dimensions.iter().map(|&(size, _, a, b)| (a % size, b % (size - a % size + 1))).unzip();
-        let rotated: Vec<_> = (1..=shape.len()).map(|axis| axis % shape.len()).collect();
+        let rotated: Vec<_> = (1..=shape.len()).map(|axis| (axis % shape.len()) as isize).collect();
         let array = match arrangement {
             0 => wave(&shape),
             1 => wave(&shape).duplicate(Order::F)?,
@@ -29,7 +29,7 @@ proptest! {
             writer.set_tile((format == "tiles").then_some(&tile))?;
             writer.write("array", &array)
         }))?;
-        let expected = (0..shape.len()).try_fold(array, |view, axis| view.slice(axis, start[axis], extent[axis], 1))?;
+        let expected = (0..shape.len()).try_fold(array, |view, axis| view.slice(axis as isize, start[axis], extent[axis], 1))?;
         assert_same(&reader.read_box("array", &start, &extent)?, &expected);
         for order in [Order::C, Order::F] {
             let mut found = vec![0; expected.byte_len()?];

@@ -72,6 +72,19 @@ fn a_refused_operation_changes_nothing() {
 }
 
 #[test]
+fn an_integer_type_must_hold_a_scalar_exactly() {
+    let (signed, unsigned) = (Array::from_slice(&[0i64], &[]).unwrap(), Array::from_slice(&[0u64], &[]).unwrap());
+    // Each of these is the same float64 as the value that it would be clamped to.
+    refused(signed.apply(Op::Add, 1u64 << 63), ErrorKind::InvalidArgument, "cannot hold 9223372036854775808");
+    refused(signed.apply(Op::Add, 2f64.powi(63)), ErrorKind::InvalidArgument, "cannot hold");
+    refused(unsigned.apply(Op::Add, 2f64.powi(64)), ErrorKind::InvalidArgument, "cannot hold");
+    refused(signed.apply(Op::Add, ndpress::Scalar::Complex(1.0, 2.0)), ErrorKind::InvalidArgument, "hold 1+2i");
+    refused(signed.apply(Op::Add, f64::NAN), ErrorKind::InvalidArgument, "cannot hold NaN");
+    assert_eq!(signed.apply(Op::Add, -(2f64.powi(63))).unwrap().to_vec::<i64>().unwrap(), [i64::MIN]);
+    assert_eq!(unsigned.apply(Op::Add, u64::MAX).unwrap().to_vec::<u64>().unwrap(), [u64::MAX]);
+}
+
+#[test]
 fn threads_that_write_each_others_sources_do_not_deadlock() {
     let [a, b] = [(); 2].map(|()| Array::zeros(DType::Int64, &[2, 64], Order::C).unwrap());
     std::thread::scope(|scope| {

@@ -124,6 +124,24 @@ fn strings_keep_their_bytes_through_views_and_codecs() {
 }
 
 #[test]
+fn a_negative_dimension_counts_from_the_end() {
+    let array = Array::from_slice(&[0i32, 1, 2, 3, 4, 5], &[2, 3]).unwrap();
+    assert_eq!(array.slice(-1, 2, 1, 1).unwrap().to_vec::<i32>().unwrap(), [2, 5]);
+    assert_eq!(array.permute(&[-1, 0]).unwrap().to_vec::<i32>().unwrap(), [0, 3, 1, 4, 2, 5]);
+    assert_eq!(array.tensor_count(&[-2]).unwrap(), 3);
+    refused(array.slice(-3, 0, 1, 1), ErrorKind::InvalidArgument, "no dimension -3");
+    refused(array.permute(&[1, -1]), ErrorKind::InvalidArgument, "once");
+}
+
+#[test]
+fn a_large_integer_differs_from_the_float_that_it_rounds_to() {
+    let integer = Array::from_slice(&[(1i64 << 53) + 1], &[]).unwrap();
+    let float = Array::from_slice(&[2f64.powi(53)], &[]).unwrap();
+    assert!(!integer.equals_within(&float, 0.0).unwrap() && !float.equals_within(&integer, 0.5).unwrap());
+    assert!(integer.equals_within(&float, 1.0).unwrap());
+}
+
+#[test]
 fn comparison_goes_by_value() {
     let close = |a: &Array, b: &Array, tolerance| a.equals_within(b, tolerance).unwrap();
     let floats = Array::from_slice(&[1.0f32, f32::NAN, f32::INFINITY], &[3]).unwrap();

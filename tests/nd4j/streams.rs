@@ -484,7 +484,7 @@ proptest! {
     #[test]
     fn any_view_comes_back(
         (shape, axes) in prop::collection::vec(0..4usize, 0..5).prop_flat_map(|shape| {
-            let axes = Just((0..shape.len()).collect::<Vec<_>>()).prop_shuffle();
+            let axes = Just((0..shape.len() as isize).collect::<Vec<_>>()).prop_shuffle();
             (Just(shape), axes)
         }),
         step in prop::sample::select(&[1, -1, 2][..]),

@@ -97,11 +97,11 @@ natives! {
         Ok(array.byte_len()?)
     }
 
-    fn array_slice(_, array: Handle<Array>, dimension: usize, start: usize, count: usize, step: isize) -> Array {
+    fn array_slice(_, array: Handle<Array>, dimension: isize, start: usize, count: usize, step: isize) -> Array {
         Ok(array.slice(dimension, start, count, step)?)
     }
 
-    fn array_permute(_, array: Handle<Array>, dimensions: Vec<usize>) -> Array {
+    fn array_permute(_, array: Handle<Array>, dimensions: Vec<isize>) -> Array {
         Ok(array.permute(&dimensions)?)
     }
 
@@ -120,7 +120,7 @@ natives! {
     }
 
     fn array_tensor_count(_, array: Handle<Array>, dimensions: Vec<isize>) -> usize {
-        Ok(array.layout().tensor_count(&dimensions)?)
+        Ok(array.tensor_count(&dimensions)?)
     }
 
     fn array_tensor_along(_, array: Handle<Array>, index: usize, dimensions: Vec<isize>) -> Array {

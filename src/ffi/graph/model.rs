@@ -120,12 +120,14 @@ pub unsafe extern "C" fn ndpress_graph_keys(
 
 /// Gives the value of one field, marked as for `ndpress_item_get`.
 ///
-/// long    id, configuration.id?, configuration.footprint_forward?, configuration.footprint_backward?
-/// bool    configuration.timestats?
-/// string  loss_variables[], outputs[], training_config? (JSON), configuration.execution_mode?,
-///         configuration.profiling_mode?, configuration.output_mode?, configuration.direction?
+/// long    id, configuration.id, configuration.footprint_forward, configuration.footprint_backward
+/// bool    configuration.timestats
+/// string  loss_variables[], outputs[], training_config? (JSON), configuration.execution_mode,
+///         configuration.profiling_mode, configuration.output_mode, configuration.direction
 ///         dropped?: what the loaded file held that the graph does not; clear it to save without that
 ///         schema ("current" or "2018") and placeholders[], which can only be read
+///
+/// If the loaded file had no configuration, its fields are null until one is set. They cannot be set to null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_get(
     graph: *const ndpress_graph,

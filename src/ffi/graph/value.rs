@@ -9,7 +9,7 @@ use crate::ffi::array::{arrays_of, c_shape, ndpress_array};
 use crate::ffi::bytes::Text;
 use crate::ffi::error::{ndpress_error, ndpress_status};
 use crate::ffi::guard::{create, free, peek};
-use crate::graph::{Data, FlatArray, Value, ValueElement};
+use crate::graph::{Data, FlatArray, Kind, Value};
 use crate::memory::vec_with_room;
 
 /// What a value's elements are: `NDPRESS_VALUE_NULL` and so on.

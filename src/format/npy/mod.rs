@@ -179,7 +179,7 @@ impl<C: Container> Encoder for NpyEncoder<C> {
     }
 
     fn strings(&mut self, tensor: &TensorInfo, array: &Array) -> Result<()> {
-        let values = array.permute(&order_of(tensor).axes(array.rank()))?.to_strings()?;
+        let values = array.along(&order_of(tensor).axes(array.rank()))?.to_strings()?;
         if let Some(at) = values.iter().position(|value| value.ends_with('\0')) {
             return Err(error!(Unsupported, "string {at} ends with a NUL, which NumPy would drop"));
         }

@@ -12,7 +12,8 @@ import java.util.Optional;
  * An n-dimensional array in native memory, plain or compressed. Its type, shape, strides and order never change.
  *
  * <p>Views share the elements and see each other's writes. Each is closed on its own, and the memory is freed with the
- * last. Reading a compressed array decodes it once, into a cache; writing to it decompresses it in place.
+ * last. Reading a compressed array decodes it once, into a cache; writing to it decompresses it in place. A negative
+ * dimension counts from the end.
  *
  * <p><b>Conversion</b> to a float type rounds to the nearest even. To an integer type it drops the fraction and clamps,
  * and NaN becomes 0. Java has no unsigned types, so unsigned elements pass as their bits to a Java array of the same

@@ -104,7 +104,7 @@ class ArrayTest extends Fixture {
                 () -> matrix.getLong(0),
                 () -> matrix.slice(1, 1, 3, 1),
                 () -> matrix.slice(1, 0, 2, Long.MIN_VALUE),
-                () -> matrix.slice(-1, 0, 1, 1),
+                () -> matrix.slice(0, -1, 1, 1),
                 () -> matrix.permute(0, 0),
                 () -> matrix.reshape(7),
                 () -> matrix.tensorAlong(2, 1),
