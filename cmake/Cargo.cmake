@@ -1,7 +1,7 @@
 # Runs cargo. Defines the target ndpress_cargo, its products cargo_archive and cargo_command, and system_libraries,
 # which the archive needs.
 
-find_program(NDPRESS_CARGO cargo HINTS ENV CARGO_HOME "$ENV{HOME}/.cargo" PATH_SUFFIXES bin NO_CMAKE_FIND_ROOT_PATH)
+find_program(NDPRESS_CARGO cargo PATHS ENV CARGO_HOME "$ENV{HOME}/.cargo" PATH_SUFFIXES bin NO_CMAKE_FIND_ROOT_PATH)
 if(NOT NDPRESS_CARGO)
     message(FATAL_ERROR "Building ndpress needs Rust 1.94 or later, but cargo was not found. "
                         "Put it on the PATH, or set NDPRESS_CARGO.")

@@ -69,6 +69,12 @@ pub fn check_convert(reader: &Reader, tensors: &[Option<Vec<u8>>], choice: u8) {
     if tensors.iter().all(Option::is_some) && reader.tensors().iter().all(|tensor| tensor.dtype != DType::Opaque) {
         let mut found: Vec<_> = (0..converted.tensors().len()).map(|index| elements(converted.read(index))).collect();
         let mut tensors = tensors.to_vec();
+        for (tensor, elements) in reader.tensors().iter().zip(&mut tensors) {
+            // A graph stores every true as 1.
+            if format == "samediff" && tensor.dtype == DType::Bool {
+                elements.iter_mut().flatten().for_each(|byte| *byte = (*byte).min(1));
+            }
+        }
         found.sort();
         tensors.sort();
         assert!(found == tensors, "converting to {format} changed the tensors");

@@ -76,7 +76,8 @@ fn decompress(reader: &Reader) -> Option<()> {
     let folder = tempfile::tempdir().unwrap();
     let restored = format::decompress(reader, Output::path(folder.path().join("out")), &options);
     let left: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    assert_eq!(left, restored.iter().map(|_| "out").collect::<Vec<_>>());
+    let nothing_salvaged = restored.as_ref().is_ok_and(|report| !report.damage.is_empty() && report.output_len == 0);
+    assert!(nothing_salvaged && left.is_empty() || left == restored.iter().map(|_| "out").collect::<Vec<_>>());
     // The file system refuses paths that clash or are too long.
     restored.as_ref().err().is_none_or(|error| error.io_kind().is_none()).then(|| drop(accepted(restored)))
 }

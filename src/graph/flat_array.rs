@@ -19,7 +19,7 @@ const OFFSET: usize = size_of::<u64>();
 
 /// An [`Array`] in a graph, with the shape info that it was loaded with. Clones share the elements.
 ///
-/// Two are equal if their types, shapes and the bits of their elements are.
+/// Two are equal if their types, shapes and the bits of their elements are. Any bool that is not 0 is true.
 #[derive(Debug, Clone)]
 pub struct FlatArray {
     array: Array,
@@ -89,7 +89,11 @@ impl Deref for FlatArray {
 impl PartialEq for FlatArray {
     fn eq(&self, other: &Self) -> bool {
         let alike = self.dtype() == other.dtype() && self.shape() == other.shape();
-        alike && self.with_both(other, |ours, theirs| ours == theirs).unwrap_or(false)
+        let same = |ours: &[u8], theirs: &[u8]| match self.dtype() {
+            DType::Bool => ours.iter().zip(theirs).all(|(&ours, &theirs)| (ours == 0) == (theirs == 0)),
+            _ => ours == theirs,
+        };
+        alike && self.with_both(other, same).unwrap_or(false)
     }
 }
 

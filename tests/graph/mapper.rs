@@ -212,3 +212,15 @@ proptest! {
         prop_assert_eq!(through_bytes(value.clone()), value);
     }
 }
+
+#[test]
+fn any_true_byte_is_saved_as_one_and_still_equals_its_source() {
+    let flags = |bytes: [u8; 3]| {
+        let memory = Memory::from_vec(bytes.to_vec());
+        FlatArray::from(Array::from_memory(DType::Bool, &[3], Order::C, memory).unwrap())
+    };
+    let loaded = FlatArray::from_bytes(Context::global(), &flags([0, 1, 200]).to_bytes().unwrap()).unwrap();
+    assert_eq!(loaded.with_bytes(Order::C, <[u8]>::to_vec).unwrap(), [0, 1, 1]);
+    assert_eq!(loaded, flags([0, 1, 200]));
+    assert_ne!(loaded, flags([0, 1, 0]));
+}
