@@ -63,8 +63,9 @@ impl Place<'_> {
             let coder = context.recorded_codec(&codec.name, codec.built_in)?;
             let whole_blocks = |unit| (0..grid.len() - 1).all(|index| grid.segment(index).count().is_multiple_of(unit));
             if !(grid.band_len() == 1 && coder.joins_at().is_some_and(whole_blocks)) {
-                // These segments make no single payload. Encoding again must not lose anything more.
-                let coder = if codec.kind == CodecKind::Lossless {
+                // These segments make no single payload. Encoding again must not lose anything more, so the kind
+                // is the codec's own, not the one that the file claims.
+                let coder = if coder.kind() == CodecKind::Lossless {
                     coder
                 } else {
                     context.recorded_codec(DEFAULT_CODEC, true)?

@@ -173,3 +173,46 @@ fn a_file_records_whose_codec_it_means() {
     names(&reader).iter().for_each(|name| assert_same(&reader.read(name).unwrap(), &wave(&[9])));
     refused(open(&archive).unwrap().read("theirs"), ErrorKind::NotFound, "register it first");
 }
+
+/// Loses something each time it encodes, whichever kind it claims to be.
+struct Fading(ndpress::CodecKind);
+
+impl ndpress::Codec for Fading {
+    fn name(&self) -> &str {
+        "FADING"
+    }
+
+    fn kind(&self) -> ndpress::CodecKind {
+        self.0
+    }
+
+    fn bound(&self, job: &ndpress::Job<'_>) -> ndpress::Result<usize> {
+        Ok(job.byte_len())
+    }
+
+    fn encode(&self, _: &ndpress::Job<'_>, src: &[u8], dst: &mut [u8]) -> ndpress::Result<usize> {
+        dst.iter_mut().zip(src).for_each(|(to, from)| *to = from / 2);
+        Ok(src.len())
+    }
+
+    fn decode(&self, _: &ndpress::Job<'_>, src: &[u8], dst: &mut [u8]) -> ndpress::Result<()> {
+        dst.copy_from_slice(src);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_lossy_codec_that_the_file_calls_lossless_does_not_encode_again() {
+    let [claiming, knowing] = [ndpress::CodecKind::Lossless, ndpress::CodecKind::Lossy].map(|kind| {
+        let context = Context::new();
+        context.register(Fading(kind)).unwrap();
+        context
+    });
+    let archive = written("ndp", |writer| {
+        writer.set_codec(Some(&claiming.codec("FADING")?))?;
+        writer.set_tile(Some(&[4, 8]))?;
+        writer.write("x", &wave(&[7, 12]))
+    });
+    let reader = Reader::with_options(memory(&archive), &ReadOptions::new(&knowing)).unwrap();
+    assert_same(&reader.read_compressed("x").unwrap(), &reader.read("x").unwrap());
+}
