@@ -514,6 +514,7 @@ ndpress_status ndpress_context_new(ndpress_context **out, ndpress_error **err);
 //   falls back. Every level and every thread count gives the same bytes.
 // - "max_bytes": the most that one read from untrusted bytes may allocate; default 64 GiB.
 // - "default_codec": the codec of `ndpress_codec_new_default`. As in ND4J it starts as "FLOAT16", WHICH IS LOSSY.
+// - "compatible": "0.1" writes only what release 0.1 reads, which may be larger; default "off". Reading is unchanged.
 ndpress_status ndpress_context_set(ndpress_context *context, const char *key, const char *value, ndpress_error **err);
 
 // Gives a setting's value in effect, as text: for "threads" the actual count, and for "cpu" the level in use.

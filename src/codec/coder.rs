@@ -31,6 +31,11 @@ impl Coder {
         Self { runtime: self.runtime.serial(), ..self.clone() }
     }
 
+    /// The same codec and options, writing only what release 0.1 reads whatever the context says.
+    pub(crate) fn compatible(&self) -> Self {
+        Self { runtime: self.runtime.compatible(), ..self.clone() }
+    }
+
     pub(crate) fn runtime(&self) -> &Runtime {
         &self.runtime
     }

@@ -46,6 +46,7 @@ impl Context {
     /// | `cpu` | the highest level to use: `auto` (default), `scalar`, `avx2`, `avx512`, `neon` |
     /// | `max_bytes` | the most that one read from untrusted bytes may allocate; default 64 GiB |
     /// | `default_codec` | the codec of [`compress`](Self::compress); default `FLOAT16`, **which is lossy** |
+    /// | `compatible` | `0.1` writes only what release 0.1 reads, which may be larger; default `off` |
     pub fn set(&self, key: &str, value: &str) -> Result<()> {
         let mut state = self.write();
         // Replacing the pool may join its threads, which should not happen under the lock.
@@ -54,6 +55,7 @@ impl Context {
             "threads" => state.runtime.set_threads(value),
             "cpu" => state.runtime.set_cpu(value),
             "max_bytes" => state.runtime.set_max_bytes(value),
+            "compatible" => state.runtime.set_compatible(value),
             "default_codec" => {
                 state.registry.find(value).map(|entry| entry.name.clone()).map(|name| state.default_codec = name)
             }
@@ -77,6 +79,7 @@ impl Context {
             "threads" => Ok(state.runtime.threads().to_string()),
             "cpu" => Ok(state.runtime.level().name().to_owned()),
             "max_bytes" => Ok(state.runtime.max_bytes().to_string()),
+            "compatible" => Ok(if state.runtime.is_compatible() { "0.1" } else { "off" }.to_owned()),
             "default_codec" => Ok(state.default_codec.clone()),
             _ => Err(unknown_key(key)),
         }
@@ -128,7 +131,10 @@ impl Context {
 }
 
 fn unknown_key(key: &str) -> Error {
-    error!(NotFound, "a context has no option {key:?}; its options are threads, cpu, max_bytes, default_codec")
+    error!(
+        NotFound,
+        "a context has no option {key:?}; its options are threads, cpu, max_bytes, default_codec, compatible"
+    )
 }
 
 impl Default for Context {

@@ -1,4 +1,4 @@
-//! What work may use: threads, SIMD level and memory.
+//! What work may use: threads, SIMD level, memory, and the parts of the format.
 
 mod parallel;
 mod pipeline;
@@ -20,6 +20,7 @@ pub(crate) struct Runtime {
     pool: Option<Arc<Pool>>,
     level: Level,
     max_bytes: u64,
+    compatible: bool,
 }
 
 impl Runtime {
@@ -31,14 +32,23 @@ impl Runtime {
 
     /// The calling thread at the best level, for calls that have no context.
     pub(crate) fn solo() -> &'static Self {
-        static SOLO: LazyLock<Runtime> =
-            LazyLock::new(|| Runtime { pool: None, level: Level::best(), max_bytes: DEFAULT_MAX_BYTES });
+        static SOLO: LazyLock<Runtime> = LazyLock::new(|| Runtime {
+            pool: None,
+            level: Level::best(),
+            max_bytes: DEFAULT_MAX_BYTES,
+            compatible: false,
+        });
         &SOLO
     }
 
     /// The same settings on the calling thread alone, for work that is already one job of many.
     pub(crate) fn serial(&self) -> Self {
         Self { pool: None, ..*self }
+    }
+
+    /// The same settings, but writing only what release 0.1 reads.
+    pub(crate) fn compatible(&self) -> Self {
+        Self { compatible: true, ..self.clone() }
     }
 
     #[inline]
@@ -53,6 +63,11 @@ impl Runtime {
 
     pub(crate) fn max_bytes(&self) -> u64 {
         self.max_bytes
+    }
+
+    /// Whether to write only what release 0.1 reads. It has no effect on reading.
+    pub(crate) fn is_compatible(&self) -> bool {
+        self.compatible
     }
 
     pub(crate) fn set_threads(&mut self, value: &str) -> Result<()> {
@@ -75,6 +90,15 @@ impl Runtime {
         let parsed = value.parse();
         self.max_bytes =
             parsed.map_err(|_| error!(InvalidArgument, "max_bytes is {value:?}, but must be a count of bytes"))?;
+        Ok(())
+    }
+
+    pub(crate) fn set_compatible(&mut self, value: &str) -> Result<()> {
+        self.compatible = match value {
+            "0.1" => true,
+            "off" => false,
+            _ => return Err(error!(InvalidArgument, "compatible is {value:?}, but must be 0.1 or off")),
+        };
         Ok(())
     }
 

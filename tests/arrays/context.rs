@@ -22,6 +22,17 @@ fn settings_read_back_and_bad_ones_change_nothing() {
 }
 
 #[test]
+fn compatible_names_a_release_or_is_off() {
+    let context = Context::new();
+    assert_eq!(context.get("compatible").unwrap(), "off");
+    context.set("compatible", "0.1").unwrap();
+    refused(context.set("compatible", "0.0"), ErrorKind::InvalidArgument, "0.1 or off");
+    assert_eq!(context.get("compatible").unwrap(), "0.1");
+    context.set("compatible", "off").unwrap();
+    assert_eq!(context.get("compatible").unwrap(), "off");
+}
+
+#[test]
 fn a_users_codec_may_hide_a_built_in_one() {
     let context = Context::new();
     let (before, count) = (context.codec("GZIP").unwrap(), context.codecs().len());

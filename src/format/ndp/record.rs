@@ -180,6 +180,11 @@ impl Squeezer {
         Ok(Self { exact: context.recorded_codec(DEFAULT_CODEC, true)?.serial(), chunks: chunks.clone() })
     }
 
+    /// For the index, which every release must be able to list.
+    pub(super) fn compatible(self) -> Self {
+        Self { exact: self.exact.compatible(), ..self }
+    }
+
     pub(crate) fn squeeze(&self, bytes: &[u8]) -> Result<Sealed> {
         let len =
             u32::try_from(bytes.len()).map_err(|_| error!(Internal, "a record of {} plain bytes", bytes.len()))?;

@@ -37,8 +37,14 @@ impl ArchiveWriter {
 
     fn at(sink: Sink, catalog: Catalog, offset: u64, undo: Option<Undo>, context: &Context) -> Result<Self> {
         let text_len = catalog.members.last().map_or(0, |last| text_len(&last.metadata));
-        let mut writer =
-            Self { sink, undo, offset, catalog, text_len, squeezer: Squeezer::new(context, &Chunks::default())? };
+        let mut writer = Self {
+            sink,
+            undo,
+            offset,
+            catalog,
+            text_len,
+            squeezer: Squeezer::new(context, &Chunks::default())?.compatible(),
+        };
         if offset == 0 {
             writer.sink.put(&file_header())?;
             writer.offset = file_header().len() as u64;

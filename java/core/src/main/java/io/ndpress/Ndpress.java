@@ -74,6 +74,8 @@ public final class Ndpress implements AutoCloseable {
      *       {@code avx512} or {@code neon}. Every level and thread count gives the same bytes.
      *   <li>{@code max_bytes}: the most that one read from untrusted bytes may allocate; default 64 GiB.
      *   <li>{@code default_codec}: that of {@link #compress(NdArray)}; default FLOAT16, <b>which is lossy</b>.
+     *   <li>{@code compatible}: {@code 0.1} writes only what release 0.1 reads, which may be larger; default
+     *       {@code off}.
      * </ul>
      */
     public Ndpress set(String key, String value) {
