@@ -3,7 +3,7 @@
 use super::{Array, shape};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
-use crate::kernel::cast::{self, Format, TILE};
+use crate::kernel::cast::{self, NumberFormat, TILE};
 use crate::kernel::{Level, float_mode, stream};
 use crate::memory::Memory;
 use crate::runtime::Runtime;
@@ -30,7 +30,7 @@ const WORTH_THREADS: usize = 2 * JOB;
 
 /// Converts the dense elements of `src` into `dst`, which has room for exactly as many.
 pub(crate) fn convert(runtime: &Runtime, from: DType, src: &[u8], to: DType, dst: &mut [u8]) -> Result<()> {
-    float_mode::with_default(|| match Format::of(from).zip(Format::of(to)) {
+    float_mode::with_default(|| match NumberFormat::of(from).zip(NumberFormat::of(to)) {
         _ if from == to => {
             runtime.copy(src, dst);
             Ok(())
@@ -44,8 +44,8 @@ pub(crate) fn convert(runtime: &Runtime, from: DType, src: &[u8], to: DType, dst
 }
 
 /// [`convert`] between the formats that have vector kernels. The float mode must be the default one.
-pub(crate) fn cast(runtime: &Runtime, from: Format, src: &[u8], to: Format, dst: &mut [u8]) -> Result<()> {
-    if (from, to) == (Format::BFloat16, Format::BFloat16) {
+pub(crate) fn cast(runtime: &Runtime, from: NumberFormat, src: &[u8], to: NumberFormat, dst: &mut [u8]) -> Result<()> {
+    if (from, to) == (NumberFormat::BFloat16, NumberFormat::BFloat16) {
         // As in ml_dtypes, even a NaN stays as it is.
         runtime.copy(src, dst);
         return Ok(());
@@ -97,7 +97,7 @@ pub(super) fn convert_run(level: Level, from: DType, src: &[u8], to: DType, dst:
     if from == to {
         return dst.copy_from_slice(src);
     }
-    if let Some((from, to)) = Format::of(from).zip(Format::of(to)) {
+    if let Some((from, to)) = NumberFormat::of(from).zip(NumberFormat::of(to)) {
         return cast::convert(level, from, src, to, dst);
     }
     // Going by way of a type that holds every value takes loops for each type, not for each pair.

@@ -8,7 +8,7 @@ use super::Array;
 use super::convert::convert_run;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::kernel::cast::{self, Format};
+use crate::kernel::cast::{self, NumberFormat};
 use crate::kernel::loss::{Sums, compare};
 use crate::kernel::quant::{Codes, MAX_SCALE};
 use crate::kernel::{Level, float_mode};
@@ -25,12 +25,12 @@ const SUMMABLE: RangeInclusive<f64> = 1e-120..=1e120;
 const RESCALE: f64 = f64::from_bits((1023 + 600) << 52);
 
 /// The casts that clamp: the format, how it reads float64, and the values that it merely rounds.
-const CLAMPING_CASTS: [(Format, Format, RangeInclusive<f64>); 5] = [
-    (Format::Int8, Format::Float64RoundedTwice, (-129f64).next_up()..=128f64.next_down()),
-    (Format::UInt8, Format::Float64RoundedTwice, (-1f64).next_up()..=256f64.next_down()),
-    (Format::Int16, Format::Float64RoundedTwice, (-32769f64).next_up()..=32768f64.next_down()),
-    (Format::E4M3, Format::Float64, -464.0..=464.0),
-    (Format::E5M2, Format::Float64, (-61440f64).next_up()..=61440f64.next_down()),
+const CLAMPING_CASTS: [(NumberFormat, NumberFormat, RangeInclusive<f64>); 5] = [
+    (NumberFormat::Int8, NumberFormat::Float64RoundedTwice, (-129f64).next_up()..=128f64.next_down()),
+    (NumberFormat::UInt8, NumberFormat::Float64RoundedTwice, (-1f64).next_up()..=256f64.next_down()),
+    (NumberFormat::Int16, NumberFormat::Float64RoundedTwice, (-32769f64).next_up()..=32768f64.next_down()),
+    (NumberFormat::E4M3, NumberFormat::Float64, -464.0..=464.0),
+    (NumberFormat::E5M2, NumberFormat::Float64, (-61440f64).next_up()..=61440f64.next_down()),
 ];
 
 /// How far a result is from its original, over the values that are finite in both.
@@ -180,8 +180,11 @@ impl Pair<'_> {
     /// How many values a cast clamps, if the result is just what that cast gives.
     ///
     /// One value does not tell: INT8 clamps -130 to -128, but FLOAT8_E4M3 rounds it to the same.
-    fn clamped_by(&self, (format, float64, in_range): &(Format, Format, RangeInclusive<f64>)) -> Option<u64> {
-        let result_format = Format::of(self.dtypes[1]).unwrap_or(Format::Float64);
+    fn clamped_by(
+        &self,
+        (format, float64, in_range): &(NumberFormat, NumberFormat, RangeInclusive<f64>),
+    ) -> Option<u64> {
+        let result_format = NumberFormat::of(self.dtypes[1]).unwrap_or(NumberFormat::Float64);
         let (mut clamped, mut codes, mut decoded, mut expected) = (0, [0; 2 * TILE], [0; 8 * TILE], [0f64; TILE]);
         let explained = self.all_tiles(&mut |original, result| {
             let count = original.len();
@@ -189,7 +192,13 @@ impl Pair<'_> {
                 (&mut codes[..count * format.width()], &mut decoded[..count * result_format.width()]);
             cast::convert(self.level, *float64, cast_slice(original), *format, codes);
             cast::convert(self.level, *format, codes, result_format, decoded);
-            cast::convert(self.level, result_format, decoded, Format::Float64, cast_slice_mut(&mut expected[..count]));
+            cast::convert(
+                self.level,
+                result_format,
+                decoded,
+                NumberFormat::Float64,
+                cast_slice_mut(&mut expected[..count]),
+            );
             clamped += original.iter().filter(|value| value.is_finite() && !in_range.contains(value)).count() as u64;
             original
                 .iter()

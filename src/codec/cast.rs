@@ -4,45 +4,45 @@ use super::{Codec, Job};
 use crate::array::CodecKind;
 use crate::array::convert::cast;
 use crate::error::{Result, error};
-use crate::kernel::cast::Format;
+use crate::kernel::cast::NumberFormat;
 
 pub(super) const FLOAT16: Cast =
-    Cast::nd4j("FLOAT16", Format::Float16, "IEEE half precision: 3 digits, up to 65504 (ND4J's)");
+    Cast::nd4j("FLOAT16", NumberFormat::Float16, "IEEE half precision: 3 digits, up to 65504 (ND4J's)");
 pub(super) const BFLOAT16: Cast =
-    Cast::ours("BFLOAT16", Format::BFloat16, "bfloat16: 2 digits, with the range of float32");
+    Cast::ours("BFLOAT16", NumberFormat::BFloat16, "bfloat16: 2 digits, with the range of float32");
 pub(super) const FLOAT8_E4M3: Cast =
-    Cast::ours("FLOAT8_E4M3", Format::E4M3, "8-bit float (e4m3fn): 1 digit, clamped to 448");
+    Cast::ours("FLOAT8_E4M3", NumberFormat::E4M3, "8-bit float (e4m3fn): 1 digit, clamped to 448");
 pub(super) const FLOAT8_E5M2: Cast =
-    Cast::ours("FLOAT8_E5M2", Format::E5M2, "8-bit float: under 1 digit, clamped to 57344");
+    Cast::ours("FLOAT8_E5M2", NumberFormat::E5M2, "8-bit float: under 1 digit, clamped to 57344");
 pub(super) const FLOAT8: Cast =
-    Cast::nd4j("FLOAT8", Format::E3M4, "8-bit float (e3m4): steps of 1/64 or more, up to 15.5 (ND4J's)");
+    Cast::nd4j("FLOAT8", NumberFormat::E3M4, "8-bit float (e3m4): steps of 1/64 or more, up to 15.5 (ND4J's)");
 pub(super) const INT8: Cast =
-    Cast::nd4j("INT8", Format::Int8, "drops the fraction and clamps to -128..127, with no scale (ND4J's)");
+    Cast::nd4j("INT8", NumberFormat::Int8, "drops the fraction and clamps to -128..127, with no scale (ND4J's)");
 pub(super) const UINT8: Cast =
-    Cast::nd4j("UINT8", Format::UInt8, "drops the fraction and clamps to 0..255, with no scale (ND4J's)");
+    Cast::nd4j("UINT8", NumberFormat::UInt8, "drops the fraction and clamps to 0..255, with no scale (ND4J's)");
 pub(super) const INT16: Cast =
-    Cast::nd4j("INT16", Format::Int16, "drops the fraction and clamps to -32768..32767, with no scale (ND4J's)");
+    Cast::nd4j("INT16", NumberFormat::Int16, "drops the fraction and clamps to -32768..32767, with no scale (ND4J's)");
 
 pub(super) struct Cast {
     name: &'static str,
-    format: Format,
+    format: NumberFormat,
     summary: &'static str,
     /// How float64 elements are rounded.
-    float64: Format,
+    float64: NumberFormat,
 }
 
 impl Cast {
-    const fn nd4j(name: &'static str, format: Format, summary: &'static str) -> Self {
-        Self { name, format, summary, float64: Format::Float64RoundedTwice }
+    const fn nd4j(name: &'static str, format: NumberFormat, summary: &'static str) -> Self {
+        Self { name, format, summary, float64: NumberFormat::Float64RoundedTwice }
     }
 
-    const fn ours(name: &'static str, format: Format, summary: &'static str) -> Self {
-        Self { name, format, summary, float64: Format::Float64 }
+    const fn ours(name: &'static str, format: NumberFormat, summary: &'static str) -> Self {
+        Self { name, format, summary, float64: NumberFormat::Float64 }
     }
 
-    fn elements(&self, job: &Job<'_>) -> Result<Format> {
+    fn elements(&self, job: &Job<'_>) -> Result<NumberFormat> {
         Ok(match float_format(job)? {
-            Format::Float64 => self.float64,
+            NumberFormat::Float64 => self.float64,
             other => other,
         })
     }
@@ -81,6 +81,6 @@ impl Codec for Cast {
 }
 
 /// The format of the job's elements.
-pub(super) fn float_format(job: &Job<'_>) -> Result<Format> {
-    Format::of(job.dtype()).ok_or_else(|| error!(Unsupported, "it takes floats, not {}", job.dtype()))
+pub(super) fn float_format(job: &Job<'_>) -> Result<NumberFormat> {
+    NumberFormat::of(job.dtype()).ok_or_else(|| error!(Unsupported, "it takes floats, not {}", job.dtype()))
 }

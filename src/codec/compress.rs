@@ -13,8 +13,8 @@ impl Coder {
         let layout = Layout::dense(array.shape(), array.order())?;
         let axes = array.order().axes(array.rank());
         let stored = layout.permute(&axes)?;
-        let compressed =
-            array.with_dense(self.runtime(), &axes, |src| self.seal(array.dtype(), stored.shape(), src))??;
+        let compressed = array
+            .with_dense(self.runtime(), &axes, |src| self.encode_compressed(array.dtype(), stored.shape(), src))??;
         Array::new(Buffer::from_compressed(array.dtype(), compressed), layout)
     }
 
@@ -30,7 +30,7 @@ impl Coder {
             "a view cannot be compressed in place; compress a copy of it, or its source"
         );
         let stored = array.layout().permute(&axes.unwrap_or_default())?;
-        array.buffer().compress_with(|src| self.seal(array.dtype(), stored.shape(), src))
+        array.buffer().compress_with(|src| self.encode_compressed(array.dtype(), stored.shape(), src))
     }
 
     /// A compressed copy of `buffer`.
@@ -57,11 +57,11 @@ impl Coder {
     pub fn compress_bytes(&self, dtype: DType, shape: &[usize], order: Order, bytes: &[u8]) -> Result<Array> {
         dtype.width()?;
         let layout = Layout::dense(shape, order)?;
-        let compressed = self.seal(dtype, layout.permute(&order.axes(shape.len()))?.shape(), bytes)?;
+        let compressed = self.encode_compressed(dtype, layout.permute(&order.axes(shape.len()))?.shape(), bytes)?;
         Array::new(Buffer::from_compressed(dtype, compressed), layout)
     }
 
-    fn seal(&self, dtype: DType, shape: &[usize], src: &[u8]) -> Result<Compressed> {
+    fn encode_compressed(&self, dtype: DType, shape: &[usize], src: &[u8]) -> Result<Compressed> {
         let count = shape.iter().product();
         if dtype != DType::Utf8 {
             let payload = self.encode_new(dtype, shape, src)?;

@@ -19,7 +19,7 @@
 //! ```
 
 use crate::array::{Array, Buffer, Layout, Order, copy};
-use crate::codec::threshold::{Format, Message, Request};
+use crate::codec::threshold::{Message, MessageFormat, Request};
 use crate::context::Context;
 use crate::dtype::DType;
 use crate::error::{ErrorKind, Result, ensure};
@@ -32,7 +32,7 @@ use crate::runtime::Runtime;
 /// The message has 4 words and one for each step. With a `boundary`, only that many elements take a
 /// step: the first. The sign of `threshold` does not matter.
 pub fn encode_threshold(context: &Context, source: &Array, threshold: f32, boundary: Option<usize>) -> Result<Array> {
-    encode(context, Format::Threshold, source, threshold, boundary).map(|(message, _)| message)
+    encode(context, MessageFormat::Threshold, source, threshold, boundary).map(|(message, _)| message)
 }
 
 /// Takes the same steps as [`encode_threshold`], and half a step from the other elements of at most
@@ -40,7 +40,7 @@ pub fn encode_threshold(context: &Context, source: &Array, threshold: f32, bound
 ///
 /// The message has two bits for each element, in `source.len() / 16 + 5` words.
 pub fn encode_bitmap(context: &Context, source: &Array, threshold: f32) -> Result<(Array, usize)> {
-    encode(context, Format::Bitmap, source, threshold, None)
+    encode(context, MessageFormat::Bitmap, source, threshold, None)
 }
 
 /// Adds the steps of a threshold or bitmap message to `target`, which has as many elements as the source had.
@@ -58,7 +58,7 @@ pub fn add_message(context: &Context, message: &Array, target: &Array) -> Result
 
 fn encode(
     context: &Context,
-    format: Format,
+    format: MessageFormat,
     source: &Array,
     threshold: f32,
     boundary: Option<usize>,

@@ -4,7 +4,7 @@ use crate::codec::Job;
 use crate::codec::cast::float_format;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::kernel::cast::{self, Format};
+use crate::kernel::cast::{self, NumberFormat};
 use crate::kernel::{Level, bounded};
 use crate::runtime::Runtime;
 
@@ -14,7 +14,7 @@ const TILE_BYTES: usize = 4096;
 #[derive(Clone, Copy)]
 pub(super) struct Floats {
     level: Level,
-    format: Format,
+    format: NumberFormat,
     pub dtype: DType,
     /// The bytes in an element.
     pub width: usize,

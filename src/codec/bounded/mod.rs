@@ -6,16 +6,16 @@
 mod floats;
 mod step;
 
-use super::exact::bytes::{Reader, Writer, reserved};
-use super::exact::chunks::{self, Chunks, Format};
-use super::exact::plan::Layout;
-use super::exact::scratch::{Spare, Tools};
+use super::exact::bytes::{ByteReader, ByteWriter, reserved};
+use super::exact::chunks::{self, ChunkCoder, ChunkFormat};
+use super::exact::plan::WordInfo;
+use super::exact::scratch::{Arena, Tools};
 use super::exact::{plane, words};
 use super::{Codec, Job, OptionInfo};
 use crate::array::CodecKind;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::kernel::exact::masks::{self, Test};
+use crate::kernel::exact::masks::{self, ByteTest};
 use floats::Floats;
 
 const ABS_ERROR: &str = "abs_error";
@@ -26,11 +26,11 @@ const LOSSLESS: u8 = 0;
 const QUANTIZED: u8 = 1;
 const QUANTIZED_WITH_OUTLIERS: u8 = 2;
 
-pub(super) struct Bounded(Chunks);
+pub(super) struct Bounded(ChunkCoder);
 
 impl Bounded {
     pub(super) fn new() -> Self {
-        Self(Chunks::new(Format::Bounded))
+        Self(ChunkCoder::new(ChunkFormat::Bounded))
     }
 }
 
@@ -82,12 +82,12 @@ impl Codec for Bounded {
         let encoder = Encoder {
             floats,
             bound: option(ABS_ERROR)?.into_iter().chain(relative).fold(f64::MAX, f64::min),
-            elements: Layout::new(job.dtype(), job.shape())?,
-            integers: Layout::new(if floats.wide == 4 { DType::Int32 } else { DType::Int64 }, job.shape())?,
-            outliers: Layout::new(job.dtype(), &[])?,
+            elements: WordInfo::new(job.dtype(), job.shape())?,
+            integers: WordInfo::new(if floats.wide == 4 { DType::Int32 } else { DType::Int64 }, job.shape())?,
+            outliers: WordInfo::new(job.dtype(), &[])?,
         };
-        let encode = |tools: &mut _, spare: Spare<'_>, elements: &_, out: &mut Writer<'_>| {
-            encoder.chunk(tools, spare, elements, out)
+        let encode = |tools: &mut _, arena: Arena<'_>, elements: &_, out: &mut ByteWriter<'_>| {
+            encoder.chunk(tools, arena, elements, out)
         };
         self.0.encode(job, src, dst, |len| room(floats, len), encode)
     }
@@ -95,7 +95,7 @@ impl Codec for Bounded {
     fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
         let floats = Floats::new(job)?;
         let room = |len| room(floats, len);
-        self.0.decode(job, src, dst, room, |tools, spare, body, elements| decode(floats, tools, spare, body, elements))
+        self.0.decode(job, src, dst, room, |tools, arena, body, elements| decode(floats, tools, arena, body, elements))
     }
 }
 
@@ -106,10 +106,10 @@ fn parse(key: &str, value: &str) -> Result<f64> {
     })
 }
 
-/// The spare memory for a chunk of `len` bytes, in either direction.
+/// The working memory for a chunk of `len` bytes, in either direction.
 fn room(floats: Floats, len: usize) -> usize {
     let wide_len = len / floats.width * floats.wide;
-    4 * Spare::cost(wide_len) + words::room(floats.wide, wide_len)
+    4 * Arena::cost(wide_len) + words::room(floats.wide, wide_len)
 }
 
 /// The places of a mask's set bits.
@@ -121,65 +121,65 @@ fn places(mask: &[u8]) -> impl Iterator<Item = usize> {
 struct Encoder {
     floats: Floats,
     bound: f64,
-    elements: Layout,
-    integers: Layout,
-    outliers: Layout,
+    elements: WordInfo,
+    integers: WordInfo,
+    outliers: WordInfo,
 }
 
 impl Encoder {
-    fn chunk(&self, tools: &mut Tools, mut spare: Spare<'_>, elements: &[u8], out: &mut Writer<'_>) -> Option<()> {
+    fn chunk(&self, tools: &mut Tools, mut arena: Arena<'_>, elements: &[u8], out: &mut ByteWriter<'_>) -> Option<()> {
         let Floats { width, wide, .. } = self.floats;
         let Some(step) = step::choose(self.floats, elements, self.bound) else {
             out.byte(LOSSLESS)?;
-            return words::encode(tools, spare, &self.elements, elements, out);
+            return words::encode(tools, arena, &self.elements, elements, out);
         };
         let (count, mask_len) = (elements.len() / width, (elements.len() / width).div_ceil(8));
-        let (integers, mask) = (&mut spare.take(count * wide)[..count * wide], spare.take(mask_len));
-        let misses = spare.lend().take(count);
+        let (integers, mask) = (&mut arena.take(count * wide)[..count * wide], arena.take(mask_len));
+        let misses = arena.lend().take(count);
         self.floats.quantize(elements, step, self.bound, integers, misses);
-        let test = Test { bytes: misses, heeded: 0xFF, usual: 0 };
-        let outliers = masks::mark(tools.level, &[test], count, &mut mask[..mask_len], &mut tools.ahead);
+        let test = ByteTest { bytes: misses, compared: 0xFF, usual: 0 };
+        let outliers = masks::mark(tools.level, &[test], count, &mut mask[..mask_len], &mut tools.prefetcher);
 
         out.byte(if outliers == 0 { QUANTIZED } else { QUANTIZED_WITH_OUTLIERS })?;
         out.bytes(&step.to_le_bytes())?;
         if outliers == 0 {
-            return words::encode(tools, spare, &self.integers, integers, out);
+            return words::encode(tools, arena, &self.integers, integers, out);
         }
-        let kept = &mut spare.take(outliers * width)[..outliers * width];
+        let kept = &mut arena.take(outliers * width)[..outliers * width];
         for (place, kept) in places(&mask[..mask_len]).zip(kept.chunks_exact_mut(width)) {
             kept.copy_from_slice(&elements[place * width..][..width]);
             // Its integer is not used, and repeating the one before is cheapest to code.
             integers.copy_within(place.saturating_sub(1) * wide..place.max(1) * wide, place * wide);
         }
-        words::encode(tools, spare.lend(), &self.integers, integers, out)?;
-        plane::encode(tools, spare.lend(), mask, mask_len, out)?;
-        words::encode(tools, spare, &self.outliers, kept, out)
+        words::encode(tools, arena.lend(), &self.integers, integers, out)?;
+        plane::encode(tools, arena.lend(), mask, mask_len, out)?;
+        words::encode(tools, arena, &self.outliers, kept, out)
     }
 }
 
 fn decode(
     floats: Floats,
     tools: &mut Tools,
-    mut spare: Spare<'_>,
-    input: &mut Reader<'_>,
+    mut arena: Arena<'_>,
+    input: &mut ByteReader<'_>,
     elements: &mut [u8],
 ) -> Result<()> {
     let (Floats { width, wide, .. }, count) = (floats, elements.len() / floats.width);
     let has_outliers = match input.byte()? {
-        LOSSLESS => return words::decode(tools, spare, width, input, elements, false),
+        LOSSLESS => return words::decode(tools, arena, width, input, elements, false),
         QUANTIZED => false,
         QUANTIZED_WITH_OUTLIERS => true,
         mode => return Err(reserved("mode", mode)),
     };
     let step = f64::from_bits(input.number(8)?);
     ensure!(step > 0.0 && step.is_finite(), Corrupt, "its step is {step:e}, but must be finite and above 0");
-    let room = spare.take(count * wide);
-    words::decode(tools, spare.lend(), wide, input, &mut room[..count * wide], false)?;
+    let room = arena.take(count * wide);
+    words::decode(tools, arena.lend(), wide, input, &mut room[..count * wide], false)?;
     floats.restore(&room[..count * wide], step, elements);
     if has_outliers {
-        let mask = plane::decode_mask(tools, &mut spare, input, count, 0)?;
+        let mask = plane::decode_mask(tools, &mut arena, input, count, 0)?;
         let kept = &mut room[..masks::count(tools.level, mask) * width];
-        words::decode(tools, spare, width, input, kept, false)?;
+        words::decode(tools, arena, width, input, kept, false)?;
         for (place, kept) in places(mask).zip(kept.chunks_exact(width)) {
             elements[place * width..][..width].copy_from_slice(kept);
         }

@@ -3,12 +3,12 @@
 use crate::error::{Error, Result, ensure, error};
 
 /// Appends to a slice. `None` means that the slice is full: the coding does not pay, and the caller tries a plainer one.
-pub(in crate::codec) struct Writer<'a> {
+pub(in crate::codec) struct ByteWriter<'a> {
     room: &'a mut [u8],
     len: usize,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> ByteWriter<'a> {
     pub fn new(room: &'a mut [u8]) -> Self {
         Self { room, len: 0 }
     }
@@ -47,9 +47,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Keeps what `write` appends if it succeeds within `limit` bytes.
-    pub fn attempt(&mut self, limit: usize, write: impl FnOnce(&mut Writer<'_>) -> Option<()>) -> Option<()> {
+    pub fn attempt(&mut self, limit: usize, write: impl FnOnce(&mut ByteWriter<'_>) -> Option<()>) -> Option<()> {
         let end = self.room.len().min(self.len + limit);
-        let mut trial = Writer::new(&mut self.room[self.len..end]);
+        let mut trial = ByteWriter::new(&mut self.room[self.len..end]);
         write(&mut trial)?;
         self.len += trial.len;
         Some(())
@@ -69,9 +69,9 @@ pub(super) fn put_varint(room: &mut [u8], value: usize) {
 }
 
 /// Consumes untrusted bytes.
-pub(in crate::codec) struct Reader<'a>(pub &'a [u8]);
+pub(in crate::codec) struct ByteReader<'a>(pub &'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> ByteReader<'a> {
     pub fn bytes(&mut self, len: usize) -> Result<&'a [u8]> {
         let have = self.0.len();
         self.0

@@ -1,10 +1,10 @@
 //! The frame that EXACT and BOUNDED share: independent chunks, each with its length and checksum.
 
-use super::bytes::{Reader, Writer, put_varint, reserved, varint_len};
-use super::scratch::{Loan, Shelf, Spare, Tools};
+use super::bytes::{ByteReader, ByteWriter, put_varint, reserved, varint_len};
+use super::scratch::{Arena, PooledScratch, ScratchPool, Tools};
 use crate::codec::Job;
 use crate::error::{Result, ensure, error};
-use crate::kernel::exact::{Ahead, PADDING};
+use crate::kernel::exact::{PADDING, Prefetcher};
 use crate::runtime::Runtime;
 
 /// The most bytes that a chunk may decode to.
@@ -18,12 +18,12 @@ const PARALLEL_BYTES: usize = 1 << 20;
 
 /// A chunk's first byte, which names the codec and the version of its body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::codec) enum Format {
+pub(in crate::codec) enum ChunkFormat {
     Exact = 1,
     Bounded = 2,
 }
 
-impl Format {
+impl ChunkFormat {
     fn check(self, found: u8) -> Result<()> {
         match found {
             _ if found == self as u8 => Ok(()),
@@ -35,9 +35,9 @@ impl Format {
 }
 
 /// Runs a codec's stages over the chunks of a payload.
-pub(in crate::codec) struct Chunks {
-    format: Format,
-    shelf: Shelf,
+pub(in crate::codec) struct ChunkCoder {
+    format: ChunkFormat,
+    pool: ScratchPool,
 }
 
 pub(in crate::codec) fn bound(job: &Job<'_>) -> Result<usize> {
@@ -48,12 +48,12 @@ fn runtime_for(job: &Job<'_>) -> Runtime {
     if job.byte_len() < PARALLEL_BYTES { job.runtime().serial() } else { job.runtime().clone() }
 }
 
-impl Chunks {
-    pub fn new(format: Format) -> Self {
-        Self { format, shelf: Shelf::default() }
+impl ChunkCoder {
+    pub fn new(format: ChunkFormat) -> Self {
+        Self { format, pool: ScratchPool::default() }
     }
 
-    /// Has `encode` write the body of each chunk, with as much spare memory as `room` asks for the chunk's
+    /// Has `encode` write the body of each chunk, with as much working memory as `room` asks for the chunk's
     /// bytes. Where it gives up, the body is the elements themselves.
     pub fn encode(
         &self,
@@ -61,7 +61,7 @@ impl Chunks {
         src: &[u8],
         dst: &mut [u8],
         room: impl Fn(usize) -> usize + Sync,
-        encode: impl Fn(&mut Tools, Spare<'_>, &[u8], &mut Writer<'_>) -> Option<()> + Sync,
+        encode: impl Fn(&mut Tools, Arena<'_>, &[u8], &mut ByteWriter<'_>) -> Option<()> + Sync,
     ) -> Result<usize> {
         if src.is_empty() {
             return Ok(0);
@@ -69,22 +69,23 @@ impl Chunks {
         // Equal shares leave no short last chunk, whose tables would not pay.
         let share = src.len().div_ceil(src.len().div_ceil(CHUNK_BYTES)).next_multiple_of(PADDING * job.element_size());
         let runtime = runtime_for(job);
-        let borrow = || self.shelf.borrow(runtime.level());
+        let borrow = || self.pool.borrow(runtime.level());
         runtime.concatenate(
             src.chunks(share).enumerate(),
             share + MAX_FRAME_BYTES,
             dst,
             borrow,
-            |loan, (index, elements), chunk| {
-                let (tools, spare) = loan.open(room(elements.len()))?;
+            |scratch, (index, elements), chunk| {
+                let (tools, arena) = scratch.open(room(elements.len()))?;
                 // Threads tend to take the chunks in turn.
-                tools.ahead = Ahead::new(src.chunks(share).nth(index + runtime.threads()).unwrap_or_default());
+                tools.prefetcher =
+                    Prefetcher::new(src.chunks(share).nth(index + runtime.threads()).unwrap_or_default());
                 let count = elements.len() / job.element_size();
                 let length_at = 1 + varint_len(count);
                 let body_at = length_at + varint_len(elements.len());
                 let body = &mut chunk[body_at..][..elements.len()];
-                let mut writer = Writer::new(&mut body[..elements.len() - 1]);
-                let coded = encode(tools, spare, elements, &mut writer).map(|()| writer.len());
+                let mut writer = ByteWriter::new(&mut body[..elements.len() - 1]);
+                let coded = encode(tools, arena, elements, &mut writer).map(|()| writer.len());
                 let len = coded.unwrap_or_else(|| {
                     body.copy_from_slice(elements);
                     body.len()
@@ -106,10 +107,10 @@ impl Chunks {
         src: &[u8],
         dst: &mut [u8],
         room: impl Fn(usize) -> usize + Sync,
-        decode: impl Fn(&mut Tools, Spare<'_>, &mut Reader<'_>, &mut [u8]) -> Result<()> + Sync,
+        decode: impl Fn(&mut Tools, Arena<'_>, &mut ByteReader<'_>, &mut [u8]) -> Result<()> + Sync,
     ) -> Result<()> {
         let runtime = runtime_for(job);
-        let decode_chunk = |loan: &mut Loan<'_>, chunk: &Chunk<'_>, elements: &mut [u8]| {
+        let decode_chunk = |scratch: &mut PooledScratch<'_>, chunk: &Chunk<'_>, elements: &mut [u8]| {
             // The checksum comes first, so that damage is not taken for a later format.
             let sound = u64::from(crc32fast::hash(chunk.checked)) == chunk.checksum;
             ensure!(sound || cfg!(fuzzing), Corrupt, "it is damaged: its checksum does not match");
@@ -118,19 +119,19 @@ impl Chunks {
                 elements.copy_from_slice(chunk.body);
                 return Ok(());
             }
-            let ((tools, spare), mut body) = (loan.open(room(elements.len()))?, Reader(chunk.body));
+            let ((tools, arena), mut body) = (scratch.open(room(elements.len()))?, ByteReader(chunk.body));
             // The next chunk is about as long.
-            tools.ahead = Ahead::new(&src[chunk.end..src.len().min(chunk.end + chunk.checked.len())]);
-            decode(tools, spare, &mut body, elements)?;
+            tools.prefetcher = Prefetcher::new(&src[chunk.end..src.len().min(chunk.end + chunk.checked.len())]);
+            decode(tools, arena, &mut body, elements)?;
             ensure!(body.0.is_empty(), Corrupt, "it has {} bytes after its last plane", body.0.len());
             Ok(())
         };
-        let borrow = || self.shelf.borrow(runtime.level());
-        runtime.for_each(batches(job, src, dst)?.into_iter(), borrow, |loan, mut batch| {
+        let borrow = || self.pool.borrow(runtime.level());
+        runtime.for_each(batches(job, src, dst)?.into_iter(), borrow, |scratch, mut batch| {
             while !batch.elements.is_empty() {
                 let chunk = Chunk::at(src, batch.start, job.element_size())?;
                 let (elements, rest) = batch.elements.split_at_mut(chunk.decoded_len);
-                decode_chunk(loan, &chunk, elements).map_err(|error| error.within(place(batch.start)))?;
+                decode_chunk(scratch, &chunk, elements).map_err(|error| error.within(place(batch.start)))?;
                 batch = Batch { start: chunk.end, elements: rest };
             }
             Ok(())
@@ -183,7 +184,7 @@ struct Chunk<'a> {
 impl<'a> Chunk<'a> {
     fn at(payload: &'a [u8], start: usize, element_size: usize) -> Result<Self> {
         let read = || {
-            let mut reader = Reader(&payload[start..]);
+            let mut reader = ByteReader(&payload[start..]);
             let (_format, count, len) = (reader.byte()?, reader.varint()?, reader.varint()?);
             let (decoded_len, most) = (count.saturating_mul(element_size), MAX_CHUNK_BYTES / element_size);
             ensure!((1..=most).contains(&count), Corrupt, "it claims {count} elements, but must have 1 to {most}");

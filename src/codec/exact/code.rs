@@ -1,6 +1,6 @@
 //! A Huffman code, as the lengths of its symbols.
 
-use super::bytes::{Reader, Writer};
+use super::bytes::{ByteReader, ByteWriter};
 use super::sample::Histogram;
 use crate::error::{Result, ensure};
 
@@ -88,7 +88,7 @@ impl Code {
     }
 
     /// Writes a nibble for each entry's length; a zero and then `n` stands for `n + 1` entries that do not occur.
-    pub fn write(&self, out: &mut Writer<'_>) -> Option<()> {
+    pub fn write(&self, out: &mut ByteWriter<'_>) -> Option<()> {
         let (mut table, mut nibbles, mut next) = ([0; ENTRIES], 0, ESCAPE);
         let mut push = |nibble: u8| {
             table[nibbles / 2] |= nibble << (nibbles % 2 * 4);
@@ -107,7 +107,7 @@ impl Code {
         out.bytes(&table[..nibbles.div_ceil(2)])
     }
 
-    pub fn read(input: &mut Reader<'_>) -> Result<Self> {
+    pub fn read(input: &mut ByteReader<'_>) -> Result<Self> {
         let mut high = None;
         let mut nibble = || match high.take() {
             Some(nibble) => Ok(nibble),

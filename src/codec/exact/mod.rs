@@ -18,14 +18,14 @@ use super::{Codec, Job};
 use crate::array::CodecKind;
 use crate::error::Result;
 use crate::kernel::stream;
-use chunks::{Chunks, Format};
-use plan::Layout;
+use chunks::{ChunkCoder, ChunkFormat};
+use plan::WordInfo;
 
-pub(super) struct Exact(Chunks);
+pub(super) struct Exact(ChunkCoder);
 
 impl Exact {
     pub(super) fn new() -> Self {
-        Self(Chunks::new(Format::Exact))
+        Self(ChunkCoder::new(ChunkFormat::Exact))
     }
 }
 
@@ -51,18 +51,18 @@ impl Codec for Exact {
     }
 
     fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
-        let layout = Layout::new(job.dtype(), job.shape())?;
-        let room = |len| words::room(layout.width, len);
-        self.0.encode(job, src, dst, room, |tools, spare, elements, body| {
-            words::encode(tools, spare, &layout, elements, body)
+        let info = WordInfo::new(job.dtype(), job.shape())?;
+        let room = |len| words::room(info.width, len);
+        self.0.encode(job, src, dst, room, |tools, arena, elements, body| {
+            words::encode(tools, arena, &info, elements, body)
         })
     }
 
     fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
         let width = plan::word_width(job.dtype())?;
         let room = |len| words::room(width, len);
-        self.0.decode(job, src, dst, room, |tools, spare, body, elements| {
-            words::decode(tools, spare, width, body, elements, stream::pays(tools.level, job.byte_len()))
+        self.0.decode(job, src, dst, room, |tools, arena, body, elements| {
+            words::decode(tools, arena, width, body, elements, stream::pays(tools.level, job.byte_len()))
         })
     }
 }

@@ -17,7 +17,7 @@ pub(super) fn word_width(dtype: DType) -> Result<usize> {
 }
 
 /// What the type and the shape tell the encoder.
-pub(in crate::codec) struct Layout {
+pub(in crate::codec) struct WordInfo {
     pub width: usize,
     pub is_float: bool,
     /// Whether the exponent has 8 bits or more.
@@ -26,7 +26,7 @@ pub(in crate::codec) struct Layout {
     neighbours: Vec<usize>,
 }
 
-impl Layout {
+impl WordInfo {
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
         let (width, is_float) = (word_width(dtype)?, dtype.is_float() || dtype.is_complex());
         let mut neighbours = vec![dtype.width()? / width];
@@ -48,8 +48,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn choose(layout: &Layout, words: &[u8]) -> Self {
-        with_width!(layout.width, W => Sampler::<W> { words: words.as_chunks().0, layout }.choose())
+    pub fn choose(info: &WordInfo, words: &[u8]) -> Self {
+        with_width!(info.width, W => Sampler::<W> { words: words.as_chunks().0, info }.choose())
     }
 
     pub fn lags(&self) -> &[usize] {
@@ -69,21 +69,21 @@ impl Plan {
 
 struct Sampler<'a, const W: usize> {
     words: &'a [[u8; W]],
-    layout: &'a Layout,
+    info: &'a WordInfo,
 }
 
 impl<const W: usize> Sampler<'_, W> {
     /// Adds the best lag for as long as one helps.
     fn choose(&self) -> Plan {
-        let plain = Plan { gather_exponent: self.layout.has_long_exponent, ..Plan::default() };
+        let plain = Plan { gather_exponent: self.info.has_long_exponent, ..Plan::default() };
         if self.words.len() < 8 * RUN {
             return plain;
         }
-        let lags = self.layout.neighbours.iter().copied().filter(|&lag| lag <= self.words.len() / 2);
+        let lags = self.info.neighbours.iter().copied().filter(|&lag| lag <= self.words.len() / 2);
         let predictable = self.has_alike_neighbours(lags.clone());
         // Negative integers would tell their sign again in each upper plane.
         let is_negative = |word: &[u8; W]| word[W - 1] >= 0x80;
-        let foldable = !self.layout.is_float
+        let foldable = !self.info.is_float
             && W > 1
             && self.runs(MAX_POINTS).any(|at| self.words[at..at + RUN].iter().any(is_negative));
         if !predictable && !foldable {
@@ -119,17 +119,19 @@ impl<const W: usize> Sampler<'_, W> {
     fn has_alike_neighbours(&self, mut lags: impl Iterator<Item = usize>) -> bool {
         let runs = self.runs(MAX_POINTS / 2);
         // Floats that merely share their sign gain nothing.
-        let heeded = u64::MAX >> (64 - 8 * W + usize::from(self.layout.is_float));
+        let compared = u64::MAX >> (64 - 8 * W + usize::from(self.info.is_float));
         let difference_bits = |at: usize, other: usize| -> u32 {
             let pairs = self.words[at..at + RUN].iter().zip(&self.words[other..]);
             pairs
-                .map(|(&a, &b)| 64 - zigzag::<W>((value(a) & heeded).wrapping_sub(value(b) & heeded)).leading_zeros())
+                .map(|(&a, &b)| {
+                    64 - zigzag::<W>((value(a) & compared).wrapping_sub(value(b) & compared)).leading_zeros()
+                })
                 .sum()
         };
         let points = (runs.clone().count() * RUN) as u32;
         let others = runs.clone().cycle().skip(runs.clone().count() / 2 - 1);
         let strangers: u32 = runs.clone().zip(others).map(|(at, other)| difference_bits(at, other)).sum();
-        let margin = if self.layout.is_float { points } else { points / 2 };
+        let margin = if self.info.is_float { points } else { points / 2 };
         lags.any(|lag| {
             let neighbour = |at: usize| at.checked_sub(lag).unwrap_or((at + lag).min(self.words.len() - RUN));
             runs.clone().map(|at| difference_bits(at, neighbour(at))).sum::<u32>() + margin < strangers

@@ -1,7 +1,7 @@
 //! Cheap measures of a plane, from which the encoder chooses.
 
 use crate::kernel::Level;
-use crate::kernel::exact::masks::{self, Test};
+use crate::kernel::exact::masks::{self, ByteTest};
 use crate::kernel::exact::planes::MAX_WIDTH;
 
 /// One bit, in the fixed-point unit of entropies.
@@ -149,7 +149,7 @@ impl Histogram {
 }
 
 /// Whether enough words are zero, and the others fill enough planes, that one mask for all planes pays.
-pub(super) fn zeros_pay(planes: &[Test<'_>], count: usize) -> bool {
+pub(super) fn zeros_pay(planes: &[ByteTest<'_>], count: usize) -> bool {
     const EACH: u64 = u64::MAX / 0xFF;
     let runs = (count / 8).min(128);
     if planes.len() < 2 || runs < 8 {
@@ -161,7 +161,7 @@ pub(super) fn zeros_pay(planes: &[Test<'_>], count: usize) -> bool {
     for at in spread(count, runs, 8) {
         let mut any = 0;
         for (plane, filled) in planes.iter().zip(&mut filled) {
-            let bytes = eight(plane.bytes, at) & (u64::from(plane.heeded) * EACH);
+            let bytes = eight(plane.bytes, at) & (u64::from(plane.compared) * EACH);
             (any, *filled) = (any | bytes, *filled + nonzero_bytes(bytes));
         }
         nonzero += nonzero_bytes(any);

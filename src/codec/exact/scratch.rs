@@ -7,21 +7,21 @@ use zstd::zstd_safe::{CCtx, DCtx};
 
 use crate::error::Result;
 use crate::kernel::Level;
-use crate::kernel::exact::{Ahead, PADDING};
+use crate::kernel::exact::{PADDING, Prefetcher};
 use crate::memory::Memory;
 
 /// What the stages need besides memory.
 pub(in crate::codec) struct Tools {
     pub level: Level,
-    pub ahead: Ahead,
+    pub prefetcher: Prefetcher,
     pub zstd_encoder: Option<CCtx<'static>>,
     pub zstd_decoder: Option<DCtx<'static>>,
 }
 
 /// Working memory that is handed out like a stack. Its content is arbitrary, and never reaches a result.
-pub(in crate::codec) struct Spare<'a>(pub &'a mut [u8]);
+pub(in crate::codec) struct Arena<'a>(pub &'a mut [u8]);
 
-impl<'a> Spare<'a> {
+impl<'a> Arena<'a> {
     /// The room that [`take`](Self::take) uses up.
     pub const fn cost(count: usize) -> usize {
         count.next_multiple_of(PADDING) + PADDING
@@ -34,9 +34,9 @@ impl<'a> Spare<'a> {
         taken
     }
 
-    /// The same memory. What is taken from the loan comes back when it ends.
-    pub fn lend(&mut self) -> Spare<'_> {
-        Spare(self.0)
+    /// The same memory. What is taken from the result is free again when that is dropped.
+    pub fn lend(&mut self) -> Arena<'_> {
+        Arena(self.0)
     }
 }
 
@@ -47,40 +47,41 @@ struct Scratch {
 
 /// The scratch that no thread is using. It is freed with the codec, so with its context.
 #[derive(Default)]
-pub(super) struct Shelf(Mutex<Vec<Scratch>>);
+pub(super) struct ScratchPool(Mutex<Vec<Scratch>>);
 
-impl Shelf {
+impl ScratchPool {
     /// It never waits for the lock: in a forked child, the thread that held it may not exist.
-    pub fn borrow(&self, level: Level) -> Loan<'_> {
-        let shelved = self.0.try_lock().ok().and_then(|mut shelved| shelved.pop());
-        Loan { shelf: self, level, scratch: shelved }
+    pub fn borrow(&self, level: Level) -> PooledScratch<'_> {
+        let idle = self.0.try_lock().ok().and_then(|mut idle| idle.pop());
+        PooledScratch { pool: self, level, scratch: idle }
     }
 }
 
-/// One thread's scratch, which goes back on the shelf when dropped.
-pub(super) struct Loan<'a> {
-    shelf: &'a Shelf,
+/// One thread's scratch, which goes back to the pool when dropped.
+pub(super) struct PooledScratch<'a> {
+    pool: &'a ScratchPool,
     level: Level,
     scratch: Option<Scratch>,
 }
 
-impl Loan<'_> {
+impl PooledScratch<'_> {
     /// The tools, and `room` bytes that start on a cache line.
-    pub fn open(&mut self, room: usize) -> Result<(&mut Tools, Spare<'_>)> {
-        let tools = Tools { level: self.level, ahead: Ahead::default(), zstd_encoder: None, zstd_decoder: None };
+    pub fn open(&mut self, room: usize) -> Result<(&mut Tools, Arena<'_>)> {
+        let tools =
+            Tools { level: self.level, prefetcher: Prefetcher::default(), zstd_encoder: None, zstd_decoder: None };
         let Scratch { tools, memory } = self.scratch.get_or_insert(Scratch { tools, memory: None });
         tools.level = self.level;
         let enough = memory.take().filter(|memory| memory.len() >= room + PADDING);
         let memory = memory.insert(enough.map_or_else(|| Memory::zeroed(room + PADDING), Ok)?).as_mut_slice()?;
         let skipped = memory.as_ptr().addr().wrapping_neg() % PADDING;
-        Ok((tools, Spare(&mut memory[skipped..][..room])))
+        Ok((tools, Arena(&mut memory[skipped..][..room])))
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for PooledScratch<'_> {
     fn drop(&mut self) {
-        if let Ok(mut shelved) = self.shelf.0.try_lock() {
-            shelved.extend(self.scratch.take());
+        if let Ok(mut idle) = self.pool.0.try_lock() {
+            idle.extend(self.scratch.take());
         }
     }
 }

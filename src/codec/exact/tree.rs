@@ -3,9 +3,9 @@
 //! A node is a mask that says which of its symbols go right, so coding is parting and merging whole vectors.
 //! Symbols of one length are gathered into leaves of `2^n`, which store `n` plain masks and need neither.
 
-use super::bytes::{Reader, Writer};
+use super::bytes::{ByteReader, ByteWriter};
 use super::code::{Code, ESCAPE, MAX_LENGTH};
-use super::scratch::{Spare, Tools};
+use super::scratch::{Arena, Tools};
 use crate::error::Result;
 use crate::kernel::exact::ranks::{self, ByteMap, Node, Ranking};
 use crate::kernel::exact::{PADDING, Run, masks};
@@ -16,9 +16,9 @@ const BLOCK: usize = 64 << 10;
 const MAX_LEAVES: usize = 64;
 const LENGTHS: usize = MAX_LENGTH as usize + 1;
 
-/// The spare memory that a plane of `count` bytes takes, in either direction.
+/// The working memory that a plane of `count` bytes takes, in either direction.
 pub(super) fn room(count: usize) -> usize {
-    (LENGTHS + 2) * Spare::cost(count.min(BLOCK))
+    (LENGTHS + 2) * Arena::cost(count.min(BLOCK))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -114,50 +114,50 @@ fn children(leaves: &[Leaf]) -> (&[Leaf], &[Leaf]) {
 /// Writes the table and then `count` padded symbols. It gives up on a symbol that the code does not take.
 pub(super) fn encode(
     tools: &mut Tools,
-    mut spare: Spare<'_>,
+    mut arena: Arena<'_>,
     code: &Code,
     symbols: &[u8],
     count: usize,
-    out: &mut Writer<'_>,
+    out: &mut ByteWriter<'_>,
 ) -> Option<()> {
     code.write(out)?;
     let tree = Tree::new(code);
     let ranking = tree.ranking();
-    let (escaped, ranks) = (spare.take(count.min(BLOCK)), spare.take(count.min(BLOCK)));
+    let (escaped, ranks) = (arena.take(count.min(BLOCK)), arena.take(count.min(BLOCK)));
     (0..count).step_by(BLOCK).try_for_each(|at| {
         let count = BLOCK.min(count - at);
-        let escapes = ranking.assign(tools.level, &symbols[at..], count, [ranks, escaped], &mut tools.ahead);
+        let escapes = ranking.assign(tools.level, &symbols[at..], count, [ranks, escaped], &mut tools.prefetcher);
         (escapes == 0 || code.takes_any_byte()).then_some(())?;
-        Encoder { tools, escaped, out }.node(tree.leaves(), ranks, count, spare.lend())
+        Encoder { tools, escaped, out }.node(tree.leaves(), ranks, count, arena.lend())
     })
 }
 
 struct Encoder<'a, 'b> {
     tools: &'a mut Tools,
     escaped: &'a [u8],
-    out: &'a mut Writer<'b>,
+    out: &'a mut ByteWriter<'b>,
 }
 
 impl Encoder<'_, '_> {
-    fn node(&mut self, leaves: &[Leaf], ranks: &mut [u8], count: usize, mut spare: Spare<'_>) -> Option<()> {
-        let Tools { level, ahead, .. } = self.tools;
+    fn node(&mut self, leaves: &[Leaf], ranks: &mut [u8], count: usize, mut arena: Arena<'_>) -> Option<()> {
+        let Tools { level, prefetcher, .. } = self.tools;
         match leaves {
             _ if count == 0 => Some(()),
             [leaf] if leaf.is_escape => self.out.bytes(&self.escaped[..count]),
             [leaf] => (0..leaf.bits).rev().try_for_each(|bit| {
                 let mask = self.out.reserve(count.div_ceil(8))?;
-                Node { ranks, count, ahead }.slice(*level, leaf.first_rank, bit, mask);
+                Node { ranks, count, prefetcher }.slice(*level, leaf.first_rank, bit, mask);
                 Some(())
             }),
             _ => {
                 let needs_ranks = |leaves: &[Leaf]| !matches!(leaves, [Leaf { bits: 0, .. }]);
                 let ((left, right), mask) = (children(leaves), self.out.reserve(count.div_ceil(8))?);
-                let low = needs_ranks(left).then(|| spare.lend().take(count));
+                let low = needs_ranks(left).then(|| arena.lend().take(count));
                 let ones =
-                    Node { ranks, count, ahead }.part(*level, right[0].first_rank, mask, low, needs_ranks(right));
-                let mut loan = spare.lend();
-                self.node(left, loan.take(count - ones), count - ones, loan)?;
-                self.node(right, ranks, ones, spare)
+                    Node { ranks, count, prefetcher }.part(*level, right[0].first_rank, mask, low, needs_ranks(right));
+                let mut scope = arena.lend();
+                self.node(left, scope.take(count - ones), count - ones, scope)?;
+                self.node(right, ranks, ones, arena)
             }
         }
     }
@@ -166,13 +166,13 @@ impl Encoder<'_, '_> {
 /// Reads the table and then `count` symbols, into the padded `symbols`.
 pub(super) fn decode(
     tools: &mut Tools,
-    mut spare: Spare<'_>,
-    input: &mut Reader<'_>,
+    mut arena: Arena<'_>,
+    input: &mut ByteReader<'_>,
     count: usize,
     symbols: &mut [u8],
 ) -> Result<()> {
     let tree = Tree::new(&Code::read(input)?);
-    let other = spare.take(count.min(BLOCK));
+    let other = arena.take(count.min(BLOCK));
     let mut decoder = Decoder { tools, tree: &tree, input };
     (0..count).step_by(BLOCK).try_for_each(|at| {
         // The root is never a leaf of one symbol, so it writes its output.
@@ -183,7 +183,7 @@ pub(super) fn decode(
 struct Decoder<'a, 'b> {
     tools: &'a mut Tools,
     tree: &'a Tree,
-    input: &'a mut Reader<'b>,
+    input: &'a mut ByteReader<'b>,
 }
 
 impl Decoder<'_, '_> {
@@ -200,11 +200,11 @@ impl Decoder<'_, '_> {
                 for mask in masks.iter_mut() {
                     *mask = self.input.mask(count)?;
                 }
-                let ahead = &mut self.tools.ahead;
+                let prefetcher = &mut self.tools.prefetcher;
                 match *self.tree.symbols_of(leaf) {
                     [symbol] => return Ok(Some(symbol)),
-                    [clear, set] => masks::merge(level, masks[0], [clear, set].map(Run::Constant), out, ahead),
-                    ref symbols => ranks::unslice(level, masks, count, &ByteMap::new(symbols), out, ahead),
+                    [clear, set] => masks::merge(level, masks[0], [clear, set].map(Run::Constant), out, prefetcher),
+                    ref symbols => ranks::unslice(level, masks, count, &ByteMap::new(symbols), out, prefetcher),
                 }
             }
             _ => {
@@ -215,7 +215,7 @@ impl Decoder<'_, '_> {
                 let right = self.node(right, ones, &mut other[right_at..], out)?;
                 let run =
                     |constant: Option<u8>, at| constant.map_or(Run::Bytes(&other[at..count + PADDING]), Run::Constant);
-                masks::merge(level, mask, [run(left, 0), run(right, right_at)], out, &mut self.tools.ahead);
+                masks::merge(level, mask, [run(left, 0), run(right, right_at)], out, &mut self.tools.prefetcher);
             }
         }
         Ok(None)

@@ -34,7 +34,7 @@ impl<'a> Plan<'a> {
         let shorter = |a, b| std::cmp::min_by_key(a, b, |plan: &Self| plan.bits);
         let mut best = shorter(literals, Self::with_runs(block, of_elements));
         // Where zeros lie among other values, these runs start an element sooner.
-        if element_size > 1 && of_bytes.find(level, block, 1).is_some_and(|rival| rival > measure) {
+        if element_size > 1 && of_bytes.find(level, block, 1).is_some_and(|other| other > measure) {
             best = shorter(best, Self::with_runs(block, of_bytes));
         }
         // Runs are a sign of smooth data, whose common bytes change as it goes.
@@ -82,7 +82,7 @@ impl<'a> Plan<'a> {
         Self { block, runs, bits: code.cost(&counts), drift: 0.0, code, distances: Code::new(&distances, 1) }
     }
 
-    /// About how many bits each byte of `range` takes. A match's bits fall to its last byte, since a rival that ends
+    /// About how many bits each byte of `range` takes. A match's bits fall to its last byte, since another that ends
     /// sooner saves none of them.
     pub(super) fn costs(&self, range: Range<usize>) -> Vec<u8> {
         let mut costs: Vec<u8> =

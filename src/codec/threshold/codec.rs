@@ -1,7 +1,7 @@
 //! THRESHOLD: the payload is a threshold message, and the input stays as it is.
 
 use super::encode::Request;
-use super::message::{self, Format, HEADER_WORDS, Message};
+use super::message::{self, HEADER_WORDS, Message, MessageFormat};
 use crate::array::CodecKind;
 use crate::codec::{Codec, Job, OptionInfo};
 use crate::error::{ErrorKind, Result, error};
@@ -41,7 +41,7 @@ impl Codec for Threshold {
     fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
         let threshold = parse_threshold(job.option(THRESHOLD).unwrap_or(DEFAULT_THRESHOLD))?;
         let selection =
-            Request::new(Format::Threshold, job.dtype(), job.count(), threshold)?.select(job.runtime(), src)?;
+            Request::new(MessageFormat::Threshold, job.dtype(), job.count(), threshold)?.select(job.runtime(), src)?;
         selection.write_threshold(dst)?;
         Ok(selection.threshold_len())
     }

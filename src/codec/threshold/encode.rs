@@ -1,6 +1,6 @@
 //! Makes messages from dense elements.
 
-use super::message::{self, Format, HEADER_WORDS, JOB_ELEMENTS, JOB_WORDS};
+use super::message::{self, HEADER_WORDS, JOB_ELEMENTS, JOB_WORDS, MessageFormat};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::threshold::{self as kernel, Steps, WORD_ELEMENTS, Word};
@@ -10,7 +10,7 @@ use crate::runtime::Runtime;
 /// What to encode, checked before any element is touched.
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
-    format: Format,
+    format: MessageFormat,
     count: usize,
     threshold: f32,
     steps: Steps,
@@ -18,10 +18,10 @@ pub(crate) struct Request {
 
 impl Request {
     /// The sign of `threshold` does not matter.
-    pub(crate) fn new(format: Format, dtype: DType, count: usize, threshold: f32) -> Result<Self> {
+    pub(crate) fn new(format: MessageFormat, dtype: DType, count: usize, threshold: f32) -> Result<Self> {
         message::check_elements(dtype, count)?;
         let steps = Steps::new(dtype, threshold.abs());
-        let steps = if format == Format::Bitmap { steps } else { steps.without_half() };
+        let steps = if format == MessageFormat::Bitmap { steps } else { steps.without_half() };
         ensure!(
             steps.full.is_finite() && steps.half > 0.0,
             InvalidArgument,
@@ -106,8 +106,8 @@ impl Selection<'_> {
     /// Makes the message, and then subtracts its steps from the elements that they were found in.
     pub(crate) fn send(self, src: &mut [u8]) -> Result<Memory> {
         let listed = match self.request.format {
-            Format::Threshold => Some(Memory::filled(self.threshold_len(), |dst| self.write_threshold(dst))?),
-            Format::Bitmap => None,
+            MessageFormat::Threshold => Some(Memory::filled(self.threshold_len(), |dst| self.write_threshold(dst))?),
+            MessageFormat::Bitmap => None,
         };
         message::apply_bitmap(self.runtime, self.request.steps.negated(), self.words(), src)?;
         Ok(listed.unwrap_or(self.bitmap))

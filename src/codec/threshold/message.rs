@@ -14,7 +14,7 @@ pub(super) const JOB_WORDS: usize = JOB_ELEMENTS / WORD_ELEMENTS;
 
 /// The last word of the header.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Format {
+pub(crate) enum MessageFormat {
     Threshold = 0,
     Bitmap = 1,
 }
@@ -48,7 +48,7 @@ pub(super) fn check_elements(dtype: DType, count: usize) -> Result<()> {
 
 /// A message that was checked against its target, so that adding it cannot fail halfway.
 pub(crate) struct Message<'a> {
-    format: Format,
+    format: MessageFormat,
     steps: Steps,
     body: &'a [Word],
     ascending: bool,
@@ -65,8 +65,8 @@ impl<'a> Message<'a> {
             })?;
         let header @ [entries, elements, threshold, format] = header.map(i32::from_le_bytes);
         let format = match format {
-            0 => Format::Threshold,
-            1 => Format::Bitmap,
+            0 => MessageFormat::Threshold,
+            1 => MessageFormat::Bitmap,
             _ => return Err(error!(Corrupt, "the message's format is {format}, not 0 (threshold) or 1 (bitmap)")),
         };
         let words = message_len(header);
@@ -86,8 +86,8 @@ impl<'a> Message<'a> {
         ensure!(steps.full.is_finite(), Corrupt, "the message's threshold, {threshold:e}, is not finite in {dtype}");
 
         let ascending = match format {
-            Format::Threshold => check_entries(body, count as u32)?,
-            Format::Bitmap => {
+            MessageFormat::Threshold => check_entries(body, count as u32)?,
+            MessageFormat::Bitmap => {
                 let last = kernel::marked(u32::from_le_bytes(body[count / WORD_ELEMENTS]));
                 ensure!(last >> (count % WORD_ELEMENTS) == 0, Corrupt, "the bitmap marks more than {count} elements");
                 true
@@ -98,7 +98,7 @@ impl<'a> Message<'a> {
 
     /// Adds the steps to the elements that the message was checked for.
     pub(crate) fn add_to(&self, runtime: &Runtime, target: &mut [u8]) -> Result<()> {
-        if self.format == Format::Bitmap {
+        if self.format == MessageFormat::Bitmap {
             return apply_bitmap(runtime, self.steps, self.body, target);
         }
         if !self.ascending || self.body.len() < JOB_WORDS {

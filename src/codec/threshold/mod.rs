@@ -6,4 +6,4 @@ mod message;
 
 pub(super) use codec::Threshold;
 pub(crate) use encode::Request;
-pub(crate) use message::{Format, Message, message_len};
+pub(crate) use message::{Message, MessageFormat, message_len};

@@ -11,7 +11,7 @@ pub(crate) const TILE: usize = 256;
 
 /// How a value is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Format {
+pub(crate) enum NumberFormat {
     /// Is rounded once, straight to the other format.
     Float64,
     /// Is rounded to float32 first, as ND4J does.
@@ -27,7 +27,7 @@ pub(crate) enum Format {
     Int16,
 }
 
-impl Format {
+impl NumberFormat {
     /// The format of a type's elements, if it has one.
     pub(crate) fn of(dtype: DType) -> Option<Self> {
         match dtype {
@@ -57,13 +57,13 @@ impl Format {
 }
 
 /// Converts the values of `src` into `dst`, which has room for exactly as many.
-pub(crate) fn convert(level: Level, from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
+pub(crate) fn convert(level: Level, from: NumberFormat, src: &[u8], to: NumberFormat, dst: &mut [u8]) {
     assert_eq!(src.len() * to.width(), dst.len() * from.width());
     match (from, to) {
         // Rounding to float32 first is then the only rounding.
-        (Format::Float64, Format::Float32) => widen(level, Format::Float64RoundedTwice, src, dst),
-        (_, Format::Float32) => widen(level, from, src, dst),
-        (Format::Float32, _) => narrow(level, src, to, dst),
+        (NumberFormat::Float64, NumberFormat::Float32) => widen(level, NumberFormat::Float64RoundedTwice, src, dst),
+        (_, NumberFormat::Float32) => widen(level, from, src, dst),
+        (NumberFormat::Float32, _) => narrow(level, src, to, dst),
         _ => {
             #[repr(align(64))]
             struct Floats([u8; 4 * TILE]);
@@ -78,7 +78,7 @@ pub(crate) fn convert(level: Level, from: Format, src: &[u8], to: Format, dst: &
 }
 
 /// [`convert`] for part of a result that is too large for the cache.
-pub(crate) fn convert_streaming(level: Level, from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
+pub(crate) fn convert_streaming(level: Level, from: NumberFormat, src: &[u8], to: NumberFormat, dst: &mut [u8]) {
     let direct = matches!((from.width(), to.width()), (4, 1 | 2) | (1 | 2, 4));
     if direct && dst.as_ptr().addr().is_multiple_of(to.width()) {
         // Whole values fill each cache line, so none needs to wait in a staging buffer.
@@ -97,13 +97,13 @@ pub(crate) fn convert_streaming(level: Level, from: Format, src: &[u8], to: Form
     });
 }
 
-/// Converts to float32. That is exact for all but float64, where [`Format::Float64`] rounds to odd:
+/// Converts to float32. That is exact for all but float64, where [`NumberFormat::Float64`] rounds to odd:
 /// a finite value stays finite, and rounding again gives the result of rounding once.
-pub(crate) fn widen(level: Level, from: Format, src: &[u8], floats: &mut [u8]) {
+pub(crate) fn widen(level: Level, from: NumberFormat, src: &[u8], floats: &mut [u8]) {
     lanes::run(level, vector::Widen { from, src, floats });
 }
 
 /// Converts from float32.
-pub(crate) fn narrow(level: Level, floats: &[u8], to: Format, dst: &mut [u8]) {
+pub(crate) fn narrow(level: Level, floats: &[u8], to: NumberFormat, dst: &mut [u8]) {
     lanes::run(level, vector::Narrow { floats, to, dst });
 }

@@ -1,6 +1,6 @@
 //! The conversions, a vector at a time.
 
-use super::{Format, reference};
+use super::{NumberFormat, reference};
 use crate::dtype::minifloat::{E3M4, E4M3, E5M2, Minifloat};
 use crate::kernel::lanes::{Kernel, Lanes};
 use crate::kernel::stream::{Fence, Line};
@@ -12,8 +12,8 @@ macro_rules! specialize {
     };
     ($format:ident => $call:expr; $($variant:ident)+) => {
         match $format {
-            $(Format::$variant => {
-                let $format = Format::$variant;
+            $(NumberFormat::$variant => {
+                let $format = NumberFormat::$variant;
                 $call
             })+
         }
@@ -21,7 +21,7 @@ macro_rules! specialize {
 }
 
 pub(super) struct Widen<'a> {
-    pub from: Format,
+    pub from: NumberFormat,
     pub src: &'a [u8],
     pub floats: &'a mut [u8],
 }
@@ -32,13 +32,13 @@ impl Kernel for Widen<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self { from, src, floats } = self;
-        specialize!(from => convert::<L>(from, src, Format::Float32, floats));
+        specialize!(from => convert::<L>(from, src, NumberFormat::Float32, floats));
     }
 }
 
 pub(super) struct Narrow<'a> {
     pub floats: &'a [u8],
-    pub to: Format,
+    pub to: NumberFormat,
     pub dst: &'a mut [u8],
 }
 
@@ -48,15 +48,15 @@ impl Kernel for Narrow<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self { floats, to, dst } = self;
-        specialize!(to => convert::<L>(Format::Float32, floats, to, dst));
+        specialize!(to => convert::<L>(NumberFormat::Float32, floats, to, dst));
     }
 }
 
 /// Converts between float32 and a narrower format, with non-temporal stores.
 pub(super) struct Stream<'a> {
-    pub from: Format,
+    pub from: NumberFormat,
     pub src: &'a [u8],
-    pub to: Format,
+    pub to: NumberFormat,
     pub lines: &'a mut [Line],
 }
 
@@ -66,16 +66,16 @@ impl Kernel for Stream<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self { from, src, to, lines } = self;
-        if to == Format::Float32 {
-            specialize!(from => stream::<L>(from, src, Format::Float32, lines));
+        if to == NumberFormat::Float32 {
+            specialize!(from => stream::<L>(from, src, NumberFormat::Float32, lines));
         } else {
-            specialize!(to => stream::<L>(Format::Float32, src, to, lines));
+            specialize!(to => stream::<L>(NumberFormat::Float32, src, to, lines));
         }
     }
 }
 
 #[inline(always)]
-fn stream<L: Lanes>(from: Format, src: &[u8], to: Format, lines: &mut [Line]) {
+fn stream<L: Lanes>(from: NumberFormat, src: &[u8], to: NumberFormat, lines: &mut [Line]) {
     let (count, _fence) = (size_of::<Line>() / to.width(), Fence);
     for (values, line) in src.chunks_exact(count * from.width()).zip(lines) {
         let mut converted = Line([0; _]);
@@ -88,7 +88,7 @@ fn stream<L: Lanes>(from: Format, src: &[u8], to: Format, lines: &mut [Line]) {
 }
 
 #[inline(always)]
-fn convert<L: Lanes>(from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
+fn convert<L: Lanes>(from: NumberFormat, src: &[u8], to: NumberFormat, dst: &mut [u8]) {
     let count = dst.len() / to.width();
     // The reference has no branch for float64, so the compiler makes vector code of it.
     if L::COUNT == 1 || count < L::COUNT || from.width() == 8 || to.width() == 8 {
@@ -108,34 +108,34 @@ fn convert<L: Lanes>(from: Format, src: &[u8], to: Format, dst: &mut [u8]) {
 }
 
 #[inline(always)]
-fn widen<L: Lanes>(from: Format, bytes: &[u8]) -> L {
+fn widen<L: Lanes>(from: NumberFormat, bytes: &[u8]) -> L {
     match from {
-        Format::Float64 | Format::Float64RoundedTwice => unreachable!("float64 does not fit a lane"),
-        Format::Float32 => L::load(bytes),
-        Format::Float16 => L::load_f16(bytes),
-        Format::BFloat16 => L::load_u16(bytes).shift_left(16),
-        Format::E3M4 => from_minifloat(L::load_u8(bytes), E3M4),
-        Format::E4M3 => from_minifloat(L::load_u8(bytes), E4M3),
-        Format::E5M2 => from_minifloat(L::load_u8(bytes), E5M2),
-        Format::Int8 => L::load_u8(bytes).shift_left(24).shift_right_signed(24).int_to_float(),
-        Format::UInt8 => L::load_u8(bytes).int_to_float(),
-        Format::Int16 => L::load_u16(bytes).shift_left(16).shift_right_signed(16).int_to_float(),
+        NumberFormat::Float64 | NumberFormat::Float64RoundedTwice => unreachable!("float64 does not fit a lane"),
+        NumberFormat::Float32 => L::load(bytes),
+        NumberFormat::Float16 => L::load_f16(bytes),
+        NumberFormat::BFloat16 => L::load_u16(bytes).shift_left(16),
+        NumberFormat::E3M4 => from_minifloat(L::load_u8(bytes), E3M4),
+        NumberFormat::E4M3 => from_minifloat(L::load_u8(bytes), E4M3),
+        NumberFormat::E5M2 => from_minifloat(L::load_u8(bytes), E5M2),
+        NumberFormat::Int8 => L::load_u8(bytes).shift_left(24).shift_right_signed(24).int_to_float(),
+        NumberFormat::UInt8 => L::load_u8(bytes).int_to_float(),
+        NumberFormat::Int16 => L::load_u16(bytes).shift_left(16).shift_right_signed(16).int_to_float(),
     }
 }
 
 #[inline(always)]
-fn narrow<L: Lanes>(values: L, to: Format, bytes: &mut [u8]) {
+fn narrow<L: Lanes>(values: L, to: NumberFormat, bytes: &mut [u8]) {
     match to {
-        Format::Float64 | Format::Float64RoundedTwice => unreachable!("float64 does not fit a lane"),
-        Format::Float32 => values.store(bytes),
-        Format::Float16 => values.store_f16(bytes),
-        Format::BFloat16 => to_bfloat16(values).store_u16(bytes),
-        Format::E3M4 => to_minifloat(values, E3M4).store_u8(bytes),
-        Format::E4M3 => to_minifloat(values, E4M3).store_u8(bytes),
-        Format::E5M2 => to_minifloat(values, E5M2).store_u8(bytes),
-        Format::Int8 => to_integer(values, i8::MIN.into(), i8::MAX.into()).store_u8(bytes),
-        Format::UInt8 => to_integer(values, 0.0, u8::MAX.into()).store_u8(bytes),
-        Format::Int16 => to_integer(values, i16::MIN.into(), i16::MAX.into()).store_u16(bytes),
+        NumberFormat::Float64 | NumberFormat::Float64RoundedTwice => unreachable!("float64 does not fit a lane"),
+        NumberFormat::Float32 => values.store(bytes),
+        NumberFormat::Float16 => values.store_f16(bytes),
+        NumberFormat::BFloat16 => to_bfloat16(values).store_u16(bytes),
+        NumberFormat::E3M4 => to_minifloat(values, E3M4).store_u8(bytes),
+        NumberFormat::E4M3 => to_minifloat(values, E4M3).store_u8(bytes),
+        NumberFormat::E5M2 => to_minifloat(values, E5M2).store_u8(bytes),
+        NumberFormat::Int8 => to_integer(values, i8::MIN.into(), i8::MAX.into()).store_u8(bytes),
+        NumberFormat::UInt8 => to_integer(values, 0.0, u8::MAX.into()).store_u8(bytes),
+        NumberFormat::Int16 => to_integer(values, i16::MIN.into(), i16::MAX.into()).store_u16(bytes),
     }
 }
 

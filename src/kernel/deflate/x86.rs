@@ -22,7 +22,7 @@ pub(super) fn put_literals_bmi2(codes: &[u16; 256], lengths: &[u8; 256], bytes: 
 }
 
 /// Joins the codes in lanes, moves each lane to its place within a byte, passes its partial byte on to
-/// the next, and squeezes the whole bytes together.
+/// the next, and packs the whole bytes together.
 ///
 /// In one loop those steps would form a chain too long for the CPU to overlap, so they take turns on a batch.
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi2,popcnt")]

@@ -2,7 +2,7 @@
 
 use super::simd::{MAX_LANES, Side, Simd, dispatch};
 use super::strips::{self, STRIP, get, live, put, vectors};
-use super::{Ahead, Run};
+use super::{Prefetcher, Run};
 use crate::kernel::Level;
 
 /// The number of set bits.
@@ -25,20 +25,26 @@ pub(crate) fn is_constant(bytes: &[u8]) -> bool {
             && bytes[MAX_LANES..] == bytes[..bytes.len() - MAX_LANES]
 }
 
-/// Looks for bytes that differ from `usual` in the bits that `heeded` has set.
+/// Looks for bytes that differ from `usual` in the bits that `compared` has set.
 #[derive(Clone, Copy)]
-pub(crate) struct Test<'a> {
+pub(crate) struct ByteTest<'a> {
     /// Padded.
     pub bytes: &'a [u8],
-    pub heeded: u8,
+    pub compared: u8,
     pub usual: u8,
 }
 
 /// Sets the mask's bit for each of `count` places where any test finds a difference. Returns how many there are.
-pub(crate) fn mark(level: Level, tests: &[Test<'_>], count: usize, mask: &mut [u8], ahead: &mut Ahead) -> usize {
+pub(crate) fn mark(
+    level: Level,
+    tests: &[ByteTest<'_>],
+    count: usize,
+    mask: &mut [u8],
+    prefetcher: &mut Prefetcher,
+) -> usize {
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, test: Test<'_>, count: usize, mask: &mut [u8], ahead: &mut Ahead) {
-        let (heeded, usual) = (simd.splat(test.heeded), simd.splat(test.usual));
+    fn lanes<S: Simd>(simd: S, test: ByteTest<'_>, count: usize, mask: &mut [u8], prefetcher: &mut Prefetcher) {
+        let (compared, usual) = (simd.splat(test.compared), simd.splat(test.usual));
         strips::writing(
             mask,
             count,
@@ -46,25 +52,32 @@ pub(crate) fn mark(level: Level, tests: &[Test<'_>], count: usize, mask: &mut [u
             |at, len, bits| {
                 let bytes = &test.bytes[at..at + STRIP];
                 for lane in vectors::<S>() {
-                    let same = simd.equal(simd.and(simd.load(&bytes[lane..]), heeded), usual);
+                    let same = simd.equal(simd.and(simd.load(&bytes[lane..]), compared), usual);
                     put::<S>(bits, lane, get::<S>(bits, lane) | !same & live::<S>(len, lane));
                 }
-                ahead.step();
+                prefetcher.step();
             },
         );
     }
     mask.fill(0);
     for &test in tests {
-        let (mask, ahead) = (&mut *mask, &mut *ahead);
-        dispatch!(level, simd => lanes(simd, test, count, mask, ahead));
+        let (mask, prefetcher) = (&mut *mask, &mut *prefetcher);
+        dispatch!(level, simd => lanes(simd, test, count, mask, prefetcher));
     }
     self::count(level, mask)
 }
 
 /// Copies the bytes whose bit equals `wanted`. `bytes` and `kept` are padded.
-pub(crate) fn select(level: Level, bytes: &[u8], mask: &[u8], wanted: bool, kept: &mut [u8], ahead: &mut Ahead) {
+pub(crate) fn select(
+    level: Level,
+    bytes: &[u8],
+    mask: &[u8],
+    wanted: bool,
+    kept: &mut [u8],
+    prefetcher: &mut Prefetcher,
+) {
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, bytes: &[u8], mask: &[u8], wanted: bool, kept: &mut [u8], ahead: &mut Ahead) {
+    fn lanes<S: Simd>(simd: S, bytes: &[u8], mask: &[u8], wanted: bool, kept: &mut [u8], prefetcher: &mut Prefetcher) {
         let (flip, mut len) = (if wanted { 0 } else { live::<S>(STRIP, 0) }, 0);
         strips::reading(
             mask,
@@ -79,16 +92,22 @@ pub(crate) fn select(level: Level, bytes: &[u8], mask: &[u8], wanted: bool, kept
                     }
                     len += added;
                 }
-                ahead.step();
+                prefetcher.step();
             },
         );
     }
-    dispatch!(level, simd => lanes(simd, bytes, mask, wanted, kept, ahead))
+    dispatch!(level, simd => lanes(simd, bytes, mask, wanted, kept, prefetcher))
 }
 
 /// Writes a byte for each bit: the next of `set` if the bit is set, and else the next of `clear`. Both are
 /// padded, and so is `merged`.
-pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merged: &mut [u8], ahead: &mut Ahead) {
+pub(crate) fn merge(
+    level: Level,
+    mask: &[u8],
+    [clear, set]: [Run<'_>; 2],
+    merged: &mut [u8],
+    prefetcher: &mut Prefetcher,
+) {
     #[inline(always)]
     fn side<S: Simd>(simd: S, run: Run<'_>, used: usize) -> Side<'_, S::Vector> {
         match run {
@@ -97,7 +116,14 @@ pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merge
         }
     }
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, mask: &[u8], clear: Run<'_>, set: Run<'_>, merged: &mut [u8], ahead: &mut Ahead) {
+    fn lanes<S: Simd>(
+        simd: S,
+        mask: &[u8],
+        clear: Run<'_>,
+        set: Run<'_>,
+        merged: &mut [u8],
+        prefetcher: &mut Prefetcher,
+    ) {
         let mut earlier_ones = 0;
         strips::reading(
             mask,
@@ -112,17 +138,17 @@ pub(crate) fn merge(level: Level, mask: &[u8], [clear, set]: [Run<'_>; 2], merge
                     ones += bits.count_ones() as usize;
                 }
                 earlier_ones += ones;
-                ahead.step();
+                prefetcher.step();
             },
         );
     }
     // Each arm is a copy of the loop with its kinds of run known.
     use Run::{Bytes, Constant};
     dispatch!(level, simd => match (clear, set) {
-        (Constant(clear), Constant(set)) => lanes(simd, mask, Constant(clear), Constant(set), merged, ahead),
-        (Constant(clear), Bytes(set)) => lanes(simd, mask, Constant(clear), Bytes(set), merged, ahead),
-        (Bytes(clear), Constant(set)) => lanes(simd, mask, Bytes(clear), Constant(set), merged, ahead),
-        (Bytes(clear), Bytes(set)) => lanes(simd, mask, Bytes(clear), Bytes(set), merged, ahead),
+        (Constant(clear), Constant(set)) => lanes(simd, mask, Constant(clear), Constant(set), merged, prefetcher),
+        (Constant(clear), Bytes(set)) => lanes(simd, mask, Constant(clear), Bytes(set), merged, prefetcher),
+        (Bytes(clear), Constant(set)) => lanes(simd, mask, Bytes(clear), Constant(set), merged, prefetcher),
+        (Bytes(clear), Bytes(set)) => lanes(simd, mask, Bytes(clear), Bytes(set), merged, prefetcher),
     })
 }
 

@@ -4,7 +4,6 @@
 //! trait's operations. A *mask* is a run of bytes with one bit an item, lowest bit first. Loops move whole
 //! vectors, so a buffer that is called *padded* has [`PADDING`] more bytes, of any value, after its items.
 
-mod ahead;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -15,11 +14,12 @@ mod neon;
 pub(crate) mod planes;
 mod portable;
 pub(crate) mod predict;
+mod prefetcher;
 pub(crate) mod ranks;
 pub(super) mod simd;
 mod strips;
 
-pub(crate) use ahead::Ahead;
+pub(crate) use prefetcher::Prefetcher;
 
 /// The most bytes that a loop touches past its items.
 pub(crate) const PADDING: usize = strips::STRIP;

@@ -1,6 +1,6 @@
 //! The steps of tree Huffman coding. A symbol's *rank* is its place among the tree's leaves.
 
-use super::Ahead;
+use super::Prefetcher;
 pub(crate) use super::simd::ByteMap;
 use super::simd::{Simd, dispatch};
 use super::strips::{self, STRIP, Strip, get, live, put, vectors};
@@ -22,9 +22,9 @@ impl Ranking {
         symbols: &[u8],
         count: usize,
         [ranks, escaped]: [&mut [u8]; 2],
-        ahead: &mut Ahead,
+        prefetcher: &mut Prefetcher,
     ) -> usize {
-        dispatch!(level, simd => self.lanes(simd, symbols, count, ranks, escaped, ahead))
+        dispatch!(level, simd => self.lanes(simd, symbols, count, ranks, escaped, prefetcher))
     }
 
     #[inline(always)]
@@ -35,7 +35,7 @@ impl Ranking {
         count: usize,
         ranks: &mut [u8],
         escaped: &mut [u8],
-        ahead: &mut Ahead,
+        prefetcher: &mut Prefetcher,
     ) -> usize {
         let (escape, mut len) = (simd.splat(self.escape), 0);
         for at in (0..count).step_by(STRIP) {
@@ -52,7 +52,7 @@ impl Ranking {
                     len += bits.count_ones() as usize;
                 }
             }
-            ahead.step();
+            prefetcher.step();
         }
         len
     }
@@ -62,7 +62,7 @@ impl Ranking {
 pub(crate) struct Node<'a> {
     pub ranks: &'a mut [u8],
     pub count: usize,
-    pub ahead: &'a mut Ahead,
+    pub prefetcher: &'a mut Prefetcher,
 }
 
 impl Node<'_> {
@@ -95,7 +95,7 @@ impl Node<'_> {
         mut low: Option<&mut [u8]>,
         keep_high: bool,
     ) -> usize {
-        let (Self { ranks, count, ahead }, threshold, mut earlier_ones) = (self, simd.splat(threshold), 0);
+        let (Self { ranks, count, prefetcher }, threshold, mut earlier_ones) = (self, simd.splat(threshold), 0);
         strips::writing(
             mask,
             count,
@@ -117,7 +117,7 @@ impl Node<'_> {
                     ones += is_high.count_ones() as usize;
                 }
                 earlier_ones += ones;
-                ahead.step();
+                prefetcher.step();
             },
         );
         earlier_ones
@@ -130,7 +130,7 @@ impl Node<'_> {
 
     #[inline(always)]
     fn slice_lanes<S: Simd>(self, simd: S, first: u8, bit: u8, mask: &mut [u8]) {
-        let (Self { ranks, count, ahead }, minus_first, bit) =
+        let (Self { ranks, count, prefetcher }, minus_first, bit) =
             (self, simd.splat(first.wrapping_neg()), simd.splat(1 << bit));
         strips::writing(
             mask,
@@ -142,7 +142,7 @@ impl Node<'_> {
                     let offsets = simd.add(simd.load(&ranks[lane..]), minus_first);
                     put::<S>(bits, lane, simd.equal(simd.and(offsets, bit), bit) & live::<S>(len, lane));
                 }
-                ahead.step();
+                prefetcher.step();
             },
         );
     }
@@ -156,10 +156,17 @@ pub(crate) fn unslice(
     count: usize,
     map: &ByteMap,
     symbols: &mut [u8],
-    ahead: &mut Ahead,
+    prefetcher: &mut Prefetcher,
 ) {
     #[inline(always)]
-    fn lanes<S: Simd>(simd: S, masks: &[&[u8]], count: usize, map: &ByteMap, symbols: &mut [u8], ahead: &mut Ahead) {
+    fn lanes<S: Simd>(
+        simd: S,
+        masks: &[&[u8]],
+        count: usize,
+        map: &ByteMap,
+        symbols: &mut [u8],
+        prefetcher: &mut Prefetcher,
+    ) {
         for at in (0..count).step_by(STRIP) {
             let mut indices: Strip<S> = [simd.splat(0); _];
             for mask in masks {
@@ -172,8 +179,8 @@ pub(crate) fn unslice(
             for lane in vectors::<S>() {
                 simd.store(found[lane / S::LANES], &mut symbols[lane..]);
             }
-            ahead.step();
+            prefetcher.step();
         }
     }
-    dispatch!(level, simd => lanes(simd, masks, count, map, symbols, ahead))
+    dispatch!(level, simd => lanes(simd, masks, count, map, symbols, prefetcher))
 }

@@ -3,7 +3,7 @@
 mod codes;
 mod scale;
 
-use super::cast::{self, Format};
+use super::cast::{self, NumberFormat};
 use super::lanes::{self, MAX_LANES};
 use super::{Level, stream};
 
@@ -56,7 +56,7 @@ pub(crate) fn encode(
     level: Level,
     codes: Codes,
     search: bool,
-    from: Format,
+    from: NumberFormat,
     src: &[u8],
     dst: &mut [u8],
 ) -> Result<(), (usize, f32)> {
@@ -64,7 +64,7 @@ pub(crate) fn encode(
     let groups = src.chunks(GROUP * from.width()).zip(dst.chunks_mut(MAX_LANES * codes.block_len()));
     for (group, (src, blocks)) in groups.enumerate() {
         let floats = match src.try_into() {
-            Ok(floats) if from == Format::Float32 => floats,
+            Ok(floats) if from == NumberFormat::Float32 => floats,
             _ => {
                 let (values, padding) = widened.0.split_at_mut(src.len() / from.width() * 4);
                 cast::widen(level, from, src, values);
@@ -89,7 +89,7 @@ pub(crate) fn decode(
     level: Level,
     codes: Codes,
     src: &[u8],
-    to: Format,
+    to: NumberFormat,
     dst: &mut [u8],
     streaming: bool,
 ) -> Result<(), usize> {
@@ -98,10 +98,10 @@ pub(crate) fn decode(
     let mut decode_group = |_, dst: &mut [u8]| {
         let blocks = groups.next().unwrap_or_default();
         // No product overflows the other types.
-        let fit_float16 = to == Format::Float16;
+        let fit_float16 = to == NumberFormat::Float16;
         let mut unpack =
             |floats: &mut [u8]| all_finite &= lanes::run(level, codes::Unpack { codes, blocks, fit_float16, floats });
-        if to == Format::Float32 && dst.len() == floats.0.len() {
+        if to == NumberFormat::Float32 && dst.len() == floats.0.len() {
             unpack(dst);
         } else {
             unpack(&mut floats.0);

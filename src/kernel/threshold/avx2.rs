@@ -9,7 +9,7 @@ use super::{Steps, WORD_ELEMENTS, Word, marked};
 
 /// What differs between the element types. `eight` is the bytes of eight elements, and `full` and
 /// `negative` have a bit for each.
-pub(super) trait Lanes {
+pub(super) trait EightElements {
     /// Returns `full`, and `negative` 16 bits higher.
     ///
     /// # Safety
@@ -21,7 +21,7 @@ pub(super) trait Lanes {
     unsafe fn apply(steps: Steps, full: u8, negative: u8, eight: &mut [u8]);
 }
 
-impl Lanes for f32 {
+impl EightElements for f32 {
     #[inline]
     #[target_feature(enable = "avx2,f16c")]
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
@@ -37,7 +37,7 @@ impl Lanes for f32 {
     }
 }
 
-impl Lanes for f16 {
+impl EightElements for f16 {
     #[inline]
     #[target_feature(enable = "avx2,f16c")]
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
@@ -52,7 +52,7 @@ impl Lanes for f16 {
     }
 }
 
-impl Lanes for bf16 {
+impl EightElements for bf16 {
     #[inline]
     #[target_feature(enable = "avx2,f16c")]
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
@@ -71,7 +71,7 @@ impl Lanes for bf16 {
     }
 }
 
-impl Lanes for f64 {
+impl EightElements for f64 {
     #[inline]
     #[target_feature(enable = "avx2,f16c")]
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
@@ -101,7 +101,7 @@ impl Lanes for f64 {
 
 /// Also returns how many elements take a step.
 #[target_feature(enable = "avx2,f16c,popcnt")]
-pub(super) fn mark<T: Lanes>(steps: Steps, elements: &[u8], words: &mut [Word]) -> (usize, usize) {
+pub(super) fn mark<T: EightElements>(steps: Steps, elements: &[u8], words: &mut [Word]) -> (usize, usize) {
     let groups = elements.chunks_exact(WORD_ELEMENTS * size_of::<T>()).zip(words);
     let (done, mut count) = (groups.len(), 0);
     for (group, out) in groups {
@@ -115,7 +115,7 @@ pub(super) fn mark<T: Lanes>(steps: Steps, elements: &[u8], words: &mut [Word]) 
 }
 
 #[target_feature(enable = "avx2,f16c")]
-pub(super) fn apply<T: Lanes>(steps: Steps, words: &[Word], elements: &mut [u8]) -> usize {
+pub(super) fn apply<T: EightElements>(steps: Steps, words: &[Word], elements: &mut [u8]) -> usize {
     let groups = elements.chunks_exact_mut(WORD_ELEMENTS * size_of::<T>()).zip(words);
     let done = groups.len();
     for (group, word) in groups {

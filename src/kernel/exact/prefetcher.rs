@@ -6,9 +6,9 @@ const LINE: usize = 64;
 
 /// Memory that will be needed soon. The kernels fetch a little of it at each step.
 #[derive(Default, Clone)]
-pub(crate) struct Ahead(Range<usize>);
+pub(crate) struct Prefetcher(Range<usize>);
 
-impl Ahead {
+impl Prefetcher {
     /// Only the addresses are kept, and they are never read or written.
     pub(crate) fn new(region: &[u8]) -> Self {
         Self(region.as_ptr().addr()..region.as_ptr().addr() + region.len())
