@@ -45,6 +45,17 @@ TEST(bounded_needs_a_bound_and_keeps_it) {
     ndpress_codec_free(codec);
 }
 
+TEST(bitround_keeps_the_first_bits_of_small_and_large_values) {
+    ndpress_codec *codec = codec_named(NULL, "BITROUND");
+    ndpress_array *array = vector_of(FLOATS(0x1.3p-100f, -0x1.5p0f, 0x1.fp127f)), *packed;
+    FAILS(ndpress_codec_set(codec, "keep_bits", "53", ERR), NDPRESS_ERR_INVALID_ARGUMENT, "keep_bits");
+    OK(ndpress_codec_set(codec, "keep_bits", "3", ERR));
+    OK(ndpress_array_compress(array, codec, &packed, ERR));
+    CHECK(holds(packed, FLOATS(0x1.4p-100f, -0x1.4p0f, 0x1.ep127f), 0));
+    FREE_ARRAYS(array, packed);
+    ndpress_codec_free(codec);
+}
+
 TEST(multiplying_in_place_decompresses) {
     static const struct {
         const char *codec;

@@ -534,8 +534,9 @@ void ndpress_context_free(ndpress_context *context);
 // Makes a handle of the codec with that name, in any case. An unknown name is `NDPRESS_ERR_NOT_FOUND`.
 //
 // - Lossless, for every type: "EXACT" (the one to choose), and ND4J's "GZIP" and "NOOP".
-// - Lossy, for float16, bfloat16, float32 and float64: "BOUNDED", "Q8_0", "Q4_0", "BFLOAT16", "FLOAT8_E4M3",
-//   "FLOAT8_E5M2", and ND4J's "FLOAT16" (or "FP16"), "FLOAT8", "INT8", "UINT8", "INT16" and "THRESHOLD".
+// - Lossy, for float16, bfloat16, float32 and float64: "BOUNDED", "BITROUND", "Q8_0", "Q4_0", "BFLOAT16",
+//   "FLOAT8_E4M3", "FLOAT8_E5M2", and ND4J's "FLOAT16" (or "FP16"), "FLOAT8", "INT8", "UINT8", "INT16" and
+//   "THRESHOLD".
 ndpress_status ndpress_codec_new(const ndpress_context *context,
                                  const char *name,
                                  ndpress_codec **out,

@@ -39,7 +39,8 @@ static double allowed_error(const char *name) {
         const char *name;
         double error;
     } limits[] = {{"BOUNDED", 1e-4}, {"FLOAT16", 0x1p-11},    {"BFLOAT16", 0x1p-8},    {"FLOAT8", 0x1p-5},
-                  {"Q8_0", 0x1p-6},  {"FLOAT8_E4M3", 0x1p-4}, {"FLOAT8_E5M2", 0x1p-3}, {"Q4_0", 0x1p-2}};
+                  {"Q8_0", 0x1p-6},  {"FLOAT8_E4M3", 0x1p-4}, {"FLOAT8_E5M2", 0x1p-3}, {"Q4_0", 0x1p-2},
+                  {"BITROUND", 0x1p-8}};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
         if (strcmp(limits[i].name, name) == 0) return limits[i].error;
     }

@@ -55,6 +55,7 @@ fn configured(coder: &Coder, choice: u8) -> Coder {
         ("level", (choice % 10).to_string()),
         ("era", pick(&["c", "b", "a"], other).to_string()),
         ("search", choice.is_multiple_of(2).to_string()),
+        ("keep_bits", (choice % 53).to_string()),
         ("threshold", size.clone()),
         (*pick(&["abs_error", "rel_error"], other), size),
     ];

@@ -1,5 +1,6 @@
 //! The [`Codec`] trait, the handle that runs a codec, and the built-in codecs.
 
+mod bitround;
 mod bounded;
 pub(crate) mod cast;
 mod coder;
@@ -23,7 +24,7 @@ use crate::array::CodecKind;
 use crate::dtype::DType;
 use crate::error::Result;
 
-/// The built-in codecs, in the order in which they are listed.
+/// The built-in codecs, in the order in which they are listed. A new one comes last, so that the others keep their index.
 pub(crate) fn built_in() -> Vec<Arc<dyn Codec>> {
     vec![
         Arc::new(exact::Exact::new()),
@@ -41,6 +42,7 @@ pub(crate) fn built_in() -> Vec<Arc<dyn Codec>> {
         Arc::new(quant::Q4_0),
         Arc::new(bounded::Bounded::new()),
         Arc::new(threshold::Threshold),
+        Arc::new(bitround::BitRound::new()),
     ]
 }
 

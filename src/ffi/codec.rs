@@ -60,8 +60,9 @@ pub(super) unsafe fn coder<'a>(codec: *const ndpress_codec) -> Result<&'a Coder>
 /// Makes a handle of the codec with that name, in any case. An unknown name is `NDPRESS_ERR_NOT_FOUND`.
 ///
 /// - Lossless, for every type: "EXACT" (the one to choose), and ND4J's "GZIP" and "NOOP".
-/// - Lossy, for float16, bfloat16, float32 and float64: "BOUNDED", "Q8_0", "Q4_0", "BFLOAT16", "FLOAT8_E4M3",
-///   "FLOAT8_E5M2", and ND4J's "FLOAT16" (or "FP16"), "FLOAT8", "INT8", "UINT8", "INT16" and "THRESHOLD".
+/// - Lossy, for float16, bfloat16, float32 and float64: "BOUNDED", "BITROUND", "Q8_0", "Q4_0", "BFLOAT16",
+///   "FLOAT8_E4M3", "FLOAT8_E5M2", and ND4J's "FLOAT16" (or "FP16"), "FLOAT8", "INT8", "UINT8", "INT16" and
+///   "THRESHOLD".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_codec_new(
     context: *const ndpress_context,

@@ -1,6 +1,7 @@
 //! Inner loops. Each takes a [`Level`], has a scalar reference, and gives the same bytes at every level.
 #![allow(unsafe_code)]
 
+pub(crate) mod bitround;
 pub(crate) mod bounded;
 pub(crate) mod cast;
 pub(crate) mod deflate;

@@ -1,20 +1,11 @@
 //! BOUNDED keeps its bound, and comes close to the entropy.
 
-use ndpress::{Coder, DType, ErrorKind, bf16, f16};
+use ndpress::{Coder, DType, ErrorKind};
 
-use crate::data::{KINDS, Kind, ROW, Random, bytes_of, entropy_bytes, make};
+use crate::data::{KINDS, Kind, ROW, Random, bytes_of, entropy_bytes, make, value_of};
 use crate::{at_each_level, decode, encode, with_threads};
 
 const FLOATS: [DType; 4] = [DType::Float16, DType::BFloat16, DType::Float32, DType::Float64];
-
-fn value(dtype: DType, bytes: &[u8]) -> f64 {
-    match dtype {
-        DType::Float16 => f16::from_le_bytes(bytes.try_into().unwrap()).into(),
-        DType::BFloat16 => bf16::from_le_bytes(bytes.try_into().unwrap()).into(),
-        DType::Float32 => f32::from_le_bytes(bytes.try_into().unwrap()).into(),
-        _ => f64::from_le_bytes(bytes.try_into().unwrap()),
-    }
-}
 
 fn with_bound(coder: &Coder, key: &str, bound: f64) -> Coder {
     coder.clone().with(key, &format!("{bound:e}")).unwrap()
@@ -30,7 +21,7 @@ fn round_trip(coders: &[Coder], dtype: DType, shape: &[usize], elements: &[u8]) 
         assert!(decode(coder, dtype, count, &payload).unwrap() == decoded, "{coder:?} {dtype} {shape:?}");
     }
     let changed = elements.chunks(size).zip(decoded.chunks(size)).filter(|(before, after)| before != after);
-    let errors = changed.map(|(before, after)| (value(dtype, before) - value(dtype, after)).abs());
+    let errors = changed.map(|(before, after)| (value_of(dtype, before) - value_of(dtype, after)).abs());
     (payload.len(), errors.inspect(|error| assert!(error.is_finite())).fold(0.0, f64::max))
 }
 
@@ -53,7 +44,7 @@ fn the_bound_holds_for_any_type_bound_and_bits() {
         for element in elements.chunks_mut(size).filter(|_| scale != 1.0) {
             let is_special = random.below(50) == 0;
             let scaled =
-                if is_special { specials[random.below(specials.len())] } else { scale * value(dtype, element) };
+                if is_special { specials[random.below(specials.len())] } else { scale * value_of(dtype, element) };
             element.copy_from_slice(&bytes_of(dtype, scaled));
         }
         let coders: Vec<_> = levels.iter().map(|coder| with_bound(coder, "abs_error", bound)).collect();
@@ -87,7 +78,7 @@ fn weights_come_within_five_percent_of_their_entropy() {
     let elements = make(Kind::Weights, dtype, count, 9);
     // From 0.8 bits an element up. Far below that, the tables of each chunk weigh more than this allows.
     for bound in [13.0, 10.0, 7.0, 5.0, 3.0, 1.0, 0.3, 0.1, 0.05, 0.03, 0.01, 0.001] {
-        let multiples = elements.chunks(4).map(|bytes| (value(dtype, bytes) / (2.0 * bound)).round() as i64);
+        let multiples = elements.chunks(4).map(|bytes| (value_of(dtype, bytes) / (2.0 * bound)).round() as i64);
         let coder = with_bound(&with_threads("BOUNDED", 1), "abs_error", bound);
         let (len, entropy) = (round_trip(&[coder], dtype, &[count], &elements).0, entropy_bytes(multiples));
         assert!(len as f64 <= 1.05 * entropy, "at {bound}: {len} bytes against {entropy:.0}");

@@ -78,6 +78,16 @@ pub fn bytes_of(dtype: DType, value: f64) -> Vec<u8> {
     }
 }
 
+/// The number that the bytes of a float stand for.
+pub fn value_of(dtype: DType, bytes: &[u8]) -> f64 {
+    match dtype {
+        DType::Float16 => f16::from_le_bytes(bytes.try_into().unwrap()).into(),
+        DType::BFloat16 => bf16::from_le_bytes(bytes.try_into().unwrap()).into(),
+        DType::Float32 => f32::from_le_bytes(bytes.try_into().unwrap()).into(),
+        _ => f64::from_le_bytes(bytes.try_into().unwrap()),
+    }
+}
+
 pub fn make(kind: Kind, dtype: DType, count: usize, seed: u64) -> Vec<u8> {
     let (mut random, size) = (Random(seed), dtype.size().unwrap());
     let (mut elements, mut sum) = (Vec::new(), 0.0);

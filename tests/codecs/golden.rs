@@ -78,7 +78,8 @@ fn every_golden_archive_decodes_at_every_level() {
 fn the_golden_archives_have_every_codec_and_stage() {
     let (mut codecs, mut stages) = (BTreeSet::new(), BTreeSet::new());
     for release in golden().read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        for reader in ["codecs.ndp", "stages.ndp"].map(|file| Reader::open(release.join(file)).unwrap()) {
+        let files = ["codecs.ndp", "stages.ndp", "interpolation.ndp"].map(|file| release.join(file));
+        for reader in files.iter().filter(|file| file.exists()).map(|file| Reader::open(file).unwrap()) {
             for index in 0..reader.tensors().len() {
                 let array = reader.read_compressed(index).unwrap();
                 let stored = array.compressed().unwrap();

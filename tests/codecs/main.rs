@@ -1,5 +1,6 @@
 //! The codecs, through the public API.
 
+mod bitround;
 mod bounded;
 mod casts;
 mod data;

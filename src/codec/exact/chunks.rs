@@ -8,11 +8,11 @@ use crate::kernel::exact::{PADDING, Prefetcher};
 use crate::runtime::Runtime;
 
 /// The most bytes that a chunk may decode to.
-const MAX_CHUNK_BYTES: usize = 1 << 20;
+pub(in crate::codec) const MAX_CHUNK_BYTES: usize = 1 << 20;
 /// What the encoder aims for, so that a chunk's work stays in the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
 const CHECKSUM_BYTES: usize = 4;
-const MAX_FRAME_BYTES: usize = 1 + 2 * varint_len(CHUNK_BYTES) + CHECKSUM_BYTES;
+const MAX_FRAME_BYTES: usize = 1 + 2 * varint_len(MAX_CHUNK_BYTES) + CHECKSUM_BYTES;
 /// Less than this is not worth waking another thread.
 const PARALLEL_BYTES: usize = 1 << 20;
 
@@ -44,6 +44,13 @@ pub(in crate::codec) fn bound(job: &Job<'_>) -> Result<usize> {
     job.checked_bound(job.byte_len().checked_add(job.byte_len().div_ceil(CHUNK_BYTES) * MAX_FRAME_BYTES))
 }
 
+/// The elements of each chunk, as they are usually cut.
+pub(in crate::codec) fn pieces<'a>(job: &Job<'_>, src: &'a [u8]) -> std::slice::Chunks<'a, u8> {
+    // Equal shares leave no short last chunk, whose tables would not pay.
+    let len = src.len().max(1);
+    src.chunks(len.div_ceil(len.div_ceil(CHUNK_BYTES)).next_multiple_of(PADDING * job.element_size()))
+}
+
 fn runtime_for(job: &Job<'_>) -> Runtime {
     if job.byte_len() < PARALLEL_BYTES { job.runtime().serial() } else { job.runtime().clone() }
 }
@@ -63,39 +70,36 @@ impl ChunkCoder {
         room: impl Fn(usize) -> usize + Sync,
         encode: impl Fn(&mut Tools, Arena<'_>, &[u8], &mut ByteWriter<'_>) -> Option<()> + Sync,
     ) -> Result<usize> {
-        if src.is_empty() {
-            return Ok(0);
-        }
-        // Equal shares leave no short last chunk, whose tables would not pay.
-        let share = src.len().div_ceil(src.len().div_ceil(CHUNK_BYTES)).next_multiple_of(PADDING * job.element_size());
+        self.encode_pieces(job, pieces(job, src), dst, room, |tools, arena, elements, chunk| {
+            chunk.write(elements, |body| encode(tools, arena, elements, body))
+        })
+    }
+
+    /// Has `encode` write each piece as a chunk, and return the chunk's length.
+    ///
+    /// Each piece has at most [`MAX_CHUNK_BYTES`], and there are no more of them than of the usual [`pieces`].
+    pub fn encode_pieces<'a>(
+        &self,
+        job: &Job<'_>,
+        pieces: impl ExactSizeIterator<Item = &'a [u8]> + Clone + Send + Sync,
+        dst: &mut [u8],
+        room: impl Fn(usize) -> usize + Sync,
+        encode: impl Fn(&mut Tools, Arena<'_>, &[u8], ChunkWriter<'_>) -> usize + Sync,
+    ) -> Result<usize> {
+        let Some(longest) = pieces.clone().map(<[u8]>::len).max() else { return Ok(0) };
         let runtime = runtime_for(job);
         let borrow = || self.pool.borrow(runtime.level());
         runtime.concatenate(
-            src.chunks(share).enumerate(),
-            share + MAX_FRAME_BYTES,
+            pieces.clone().enumerate(),
+            longest + MAX_FRAME_BYTES,
             dst,
             borrow,
             |scratch, (index, elements), chunk| {
                 let (tools, arena) = scratch.open(room(elements.len()))?;
                 // Threads tend to take the chunks in turn.
-                tools.prefetcher =
-                    Prefetcher::new(src.chunks(share).nth(index + runtime.threads()).unwrap_or_default());
-                let count = elements.len() / job.element_size();
-                let length_at = 1 + varint_len(count);
-                let body_at = length_at + varint_len(elements.len());
-                let body = &mut chunk[body_at..][..elements.len()];
-                let mut writer = ByteWriter::new(&mut body[..elements.len() - 1]);
-                let coded = encode(tools, arena, elements, &mut writer).map(|()| writer.len());
-                let len = coded.unwrap_or_else(|| {
-                    body.copy_from_slice(elements);
-                    body.len()
-                });
-                chunk[0] = self.format as u8;
-                put_varint(&mut chunk[1..length_at], count);
-                put_varint(&mut chunk[length_at..body_at], len);
-                let (checked, checksum) = chunk.split_at_mut(body_at + len);
-                checksum[..CHECKSUM_BYTES].copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
-                Ok(checked.len() + CHECKSUM_BYTES)
+                tools.prefetcher = Prefetcher::new(pieces.clone().nth(index + runtime.threads()).unwrap_or_default());
+                let chunk = ChunkWriter { format: self.format, element_size: job.element_size(), room: chunk };
+                Ok(encode(tools, arena, elements, chunk))
             },
         )
     }
@@ -136,6 +140,35 @@ impl ChunkCoder {
             }
             Ok(())
         })
+    }
+}
+
+/// The room for one chunk.
+pub(in crate::codec) struct ChunkWriter<'a> {
+    format: ChunkFormat,
+    element_size: usize,
+    room: &'a mut [u8],
+}
+
+impl ChunkWriter<'_> {
+    /// Frames the body that `encode` writes or, if it gives up, the elements themselves. Returns the chunk's length.
+    pub fn write(self, elements: &[u8], encode: impl FnOnce(&mut ByteWriter<'_>) -> Option<()>) -> usize {
+        let count = elements.len() / self.element_size;
+        let length_at = 1 + varint_len(count);
+        let body_at = length_at + varint_len(elements.len());
+        let body = &mut self.room[body_at..][..elements.len()];
+        let mut writer = ByteWriter::new(&mut body[..elements.len() - 1]);
+        let coded = encode(&mut writer).map(|()| writer.len());
+        let len = coded.unwrap_or_else(|| {
+            body.copy_from_slice(elements);
+            body.len()
+        });
+        self.room[0] = self.format as u8;
+        put_varint(&mut self.room[1..length_at], count);
+        put_varint(&mut self.room[length_at..body_at], len);
+        let (checked, checksum) = self.room.split_at_mut(body_at + len);
+        checksum[..CHECKSUM_BYTES].copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
+        checked.len() + CHECKSUM_BYTES
     }
 }
 

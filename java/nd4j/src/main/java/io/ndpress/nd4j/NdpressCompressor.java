@@ -274,6 +274,13 @@ public abstract class NdpressCompressor implements NDArrayCompressor {
         }
     }
 
+    /** BITROUND, with the option {@code keep_bits}. */
+    public static final class BitRound extends NdpressCompressor {
+        public BitRound() {
+            super("BITROUND");
+        }
+    }
+
     /** FP16: another name for FLOAT16. */
     public static final class Fp16 extends NdpressCompressor {
         public Fp16() {
