@@ -14,6 +14,8 @@
 //! | --- | --- |
 //! | hold, view and change elements | [`Array`], [`Buffer`], [`Layout`], [`Memory`] |
 //! | compress an array, or plain memory | [`Context::codec`], [`Coder`] |
+//! | store only what changed since a base | [`Coder::encode_delta`] |
+//! | compress one array to bytes that describe themselves | [`Coder::to_frame`], [`Context::from_frame`] |
 //! | add a codec | [`Codec`], [`Context::register`] |
 //! | see what a lossy codec lost | [`Loss`] |
 //! | read and write files | [`Reader`], [`Writer`], [`format`](mod@format) |
@@ -37,13 +39,14 @@ mod ffi;
 pub mod format;
 mod generated;
 pub mod graph;
+mod hash;
 mod kernel;
 pub mod limits;
 mod memory;
 mod runtime;
 
 pub use array::{Array, Buffer, CodecKind, Compressed, Descriptor, Layout, Loss, Op, Operand, Order, Pinned, planner};
-pub use codec::{Codec, Coder, Job, OptionInfo};
+pub use codec::{Codec, Coder, FrameInfo, FrameLayout, Job, OptionInfo};
 pub use context::Context;
 pub use context::gradient;
 pub use dtype::{DType, Element, Scalar};

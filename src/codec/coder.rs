@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use super::delta::{self, Deltas};
 use super::{Codec, Job, OptionInfo};
 use crate::array::CodecKind;
 use crate::dtype::DType;
@@ -15,15 +16,17 @@ use crate::runtime::Runtime;
 /// It keeps the settings that its context had when it was made, and several threads may use it at once.
 #[derive(Clone)]
 pub struct Coder {
-    codec: Arc<dyn Codec>,
+    pub(super) codec: Arc<dyn Codec>,
     built_in: bool,
+    /// `None` unless the codec takes a base.
+    pub(super) deltas: Option<Arc<Deltas>>,
     options: Vec<(String, String)>,
     runtime: Runtime,
 }
 
 impl Coder {
-    pub(crate) fn new(codec: Arc<dyn Codec>, built_in: bool, runtime: Runtime) -> Self {
-        Self { codec, built_in, options: Vec::new(), runtime }
+    pub(crate) fn new(codec: Arc<dyn Codec>, built_in: bool, deltas: Option<Arc<Deltas>>, runtime: Runtime) -> Self {
+        Self { codec, built_in, deltas, options: Vec::new(), runtime }
     }
 
     /// The same codec and options on the calling thread alone.
@@ -101,9 +104,9 @@ impl Coder {
         Ok(set.or(self.option_info(key)?.default))
     }
 
-    /// The room that [`encode`](Self::encode) needs.
+    /// The room that [`encode`](Self::encode) needs, and [`encode_delta`](Self::encode_delta) too.
     pub fn bound(&self, dtype: DType, shape: &[usize]) -> Result<usize> {
-        self.run(dtype, shape, &self.options, |job| self.codec.bound(job))
+        self.run(dtype, shape, &self.options, |job| self.bound_of(job))
     }
 
     /// Encodes dense row-major elements into the start of `dst`, and returns the payload's length.
@@ -125,18 +128,9 @@ impl Coder {
     ) -> Result<usize> {
         self.run(dtype, shape, &self.options, |job| {
             let job = &job.after(first);
-            let (have, need) = (src.len(), job.byte_len());
-            ensure!(
-                have == need,
-                InvalidArgument,
-                "the source has {have} bytes, but {dtype} of shape {shape:?} has {need}"
-            );
-            let (room, bound) = (dst.len(), self.codec.bound(job)?);
-            ensure!(
-                room >= bound,
-                TooSmall,
-                "the destination holds {room} bytes, but encoding needs {bound}; size it with the bound"
-            );
+            job.expect_elements("source", src)?;
+            self.expect_room(job, dst)?;
+            let bound = self.codec.bound(job)?;
             let written = self.codec.encode(job, src, &mut dst[..bound])?;
             ensure!(written <= bound, Codec, "it reports a payload of {written} bytes, past its bound of {bound}");
             Ok(written)
@@ -156,17 +150,37 @@ impl Coder {
     /// unspecified.
     pub fn decode(&self, dtype: DType, shape: &[usize], src: &[u8], dst: &mut [u8]) -> Result<()> {
         self.run(dtype, shape, &[], |job| {
-            let (room, need) = (dst.len(), job.byte_len());
-            ensure!(
-                room >= need,
-                TooSmall,
-                "the destination holds {room} bytes, but {dtype} of shape {shape:?} needs {need}"
-            );
-            self.codec.decode(job, src, &mut dst[..need])
+            self.codec.decode(job, src, job.destination(dst)?).map_err(|error| {
+                if self.takes_base() && delta::is_delta(job.runtime(), src) {
+                    return error!(InvalidArgument, "the payload is a delta, and needs the base it was made against");
+                }
+                error
+            })
         })
     }
 
-    fn run<T>(
+    /// The bound of a payload or a delta.
+    fn bound_of(&self, job: &Job<'_>) -> Result<usize> {
+        let plain = self.codec.bound(job)?;
+        if self.takes_base() {
+            job.checked_bound(plain.checked_add(delta::overhead(job.byte_len())))
+        } else {
+            Ok(plain)
+        }
+    }
+
+    /// Checks that `dst` has room for the bound, and returns that.
+    pub(super) fn expect_room(&self, job: &Job<'_>, dst: &[u8]) -> Result<usize> {
+        let (room, bound) = (dst.len(), self.bound_of(job)?);
+        ensure!(
+            room >= bound,
+            TooSmall,
+            "the destination holds {room} bytes, but encoding needs {bound}; size it with the bound"
+        );
+        Ok(bound)
+    }
+
+    pub(super) fn run<T>(
         &self,
         dtype: DType,
         shape: &[usize],

@@ -60,6 +60,10 @@ impl<'a> Job<'a> {
         self.options.iter().find(|(set, _)| set == key).map(|(_, value)| value.as_str())
     }
 
+    pub(super) fn options(&self) -> &'a [(String, String)] {
+        self.options
+    }
+
     pub(super) fn after(self, first: usize) -> Self {
         Self { first, ..self }
     }
@@ -72,6 +76,28 @@ impl<'a> Job<'a> {
     pub(crate) fn checked_bound(&self, bytes: Option<usize>) -> Result<usize> {
         let fits = bytes.filter(|&bytes| bytes <= isize::MAX as usize);
         fits.ok_or_else(|| error!(Limit, "the shape {:?} overflows: its payload may not fit in 63 bits", self.shape))
+    }
+
+    /// Checks that `bytes`, which the message calls `what`, are exactly the job's elements.
+    pub(super) fn expect_elements(&self, what: &str, bytes: &[u8]) -> Result<()> {
+        let (have, need, Self { dtype, shape, .. }) = (bytes.len(), self.byte_len(), self);
+        ensure!(
+            have == need,
+            InvalidArgument,
+            "the {what} has {have} bytes, but {dtype} of shape {shape:?} has {need}"
+        );
+        Ok(())
+    }
+
+    /// The start of `dst`, with room for exactly the job's elements.
+    pub(super) fn destination<'d>(&self, dst: &'d mut [u8]) -> Result<&'d mut [u8]> {
+        let (room, need, Self { dtype, shape, .. }) = (dst.len(), self.byte_len(), self);
+        ensure!(
+            room >= need,
+            TooSmall,
+            "the destination holds {room} bytes, but {dtype} of shape {shape:?} needs {need}"
+        );
+        Ok(&mut dst[..need])
     }
 
     /// For codecs whose payload's length follows from the count.

@@ -3,10 +3,13 @@
 mod bitround;
 mod bounded;
 pub(crate) mod cast;
+mod checksum;
 mod coder;
 mod compress;
+pub(crate) mod delta;
 mod descriptor_bytes;
 pub(crate) mod exact;
+mod frame;
 pub(crate) mod gzip;
 mod job;
 mod noop;
@@ -18,6 +21,8 @@ use std::sync::Arc;
 
 pub use coder::Coder;
 pub(crate) use compress::attach;
+pub(crate) use frame::FrameDecoder;
+pub use frame::{FrameInfo, FrameLayout};
 pub use job::Job;
 
 use crate::array::CodecKind;

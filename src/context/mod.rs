@@ -1,6 +1,7 @@
 //! Settings, the codec registry and the default codec.
 
 mod compressor;
+mod frames;
 pub mod gradient;
 mod registry;
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::codec::delta::Deltas;
 use crate::codec::{self, Codec, Coder};
 use crate::error::{Result, ensure, error};
 use crate::limits::MAX_CODEC_NAME_BYTES;
@@ -18,17 +19,23 @@ pub(super) struct Entry {
     pub name: String,
     built_in: bool,
     codec: Arc<dyn Codec>,
+    deltas: Option<Arc<Deltas>>,
 }
 
 impl Entry {
     pub(super) fn coder(&self, runtime: &Runtime) -> Coder {
-        Coder::new(Arc::clone(&self.codec), self.built_in, runtime.clone())
+        Coder::new(Arc::clone(&self.codec), self.built_in, self.deltas.clone(), runtime.clone())
     }
 }
 
 impl Registry {
     pub(super) fn new() -> Self {
-        let entry = |codec: Arc<dyn Codec>| Entry { name: codec.name().to_owned(), built_in: true, codec };
+        let entry = |codec: Arc<dyn Codec>| Entry {
+            name: codec.name().to_owned(),
+            built_in: true,
+            deltas: Deltas::of(codec.name()).map(Arc::new),
+            codec,
+        };
         Self(codec::built_in().into_iter().map(entry).collect())
     }
 
@@ -40,7 +47,7 @@ impl Registry {
             "the codec name {name:?} must be 1 to {MAX_CODEC_NAME_BYTES} ASCII letters, digits, '_', '-' or '.'"
         );
         ensure!(self.exact(&name, false).is_none(), InvalidState, "a codec named {name} is already registered");
-        self.0.push(Entry { name, built_in: false, codec });
+        self.0.push(Entry { name, built_in: false, codec, deltas: None });
         Ok(())
     }
 

@@ -5,6 +5,7 @@ pub(crate) mod bitround;
 pub(crate) mod bounded;
 pub(crate) mod cast;
 pub(crate) mod deflate;
+pub(crate) mod delta;
 pub(crate) mod exact;
 pub(crate) mod float_mode;
 mod lanes;

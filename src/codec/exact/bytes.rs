@@ -56,12 +56,12 @@ impl<'a> ByteWriter<'a> {
     }
 }
 
-pub(super) const fn varint_len(value: usize) -> usize {
+pub(in crate::codec) const fn varint_len(value: usize) -> usize {
     (value | 1).ilog2() as usize / 7 + 1
 }
 
 /// Fills `room` with a varint, which may be longer than it need be.
-pub(super) fn put_varint(room: &mut [u8], value: usize) {
+pub(in crate::codec) fn put_varint(room: &mut [u8], value: usize) {
     let last = room.len() - 1;
     for (index, byte) in room.iter_mut().enumerate() {
         *byte = (value >> (7 * index)) as u8 & 0x7F | if index < last { 0x80 } else { 0 };

@@ -47,7 +47,7 @@ struct Scratch {
 
 /// The scratch that no thread is using. It is freed with the codec, so with its context.
 #[derive(Default)]
-pub(super) struct ScratchPool(Mutex<Vec<Scratch>>);
+pub(in crate::codec) struct ScratchPool(Mutex<Vec<Scratch>>);
 
 impl ScratchPool {
     /// It never waits for the lock: in a forked child, the thread that held it may not exist.
@@ -58,7 +58,7 @@ impl ScratchPool {
 }
 
 /// One thread's scratch, which goes back to the pool when dropped.
-pub(super) struct PooledScratch<'a> {
+pub(in crate::codec) struct PooledScratch<'a> {
     pool: &'a ScratchPool,
     level: Level,
     scratch: Option<Scratch>,
