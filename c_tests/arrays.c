@@ -160,3 +160,29 @@ TEST(the_loss_says_what_a_codec_did) {
     CHECK(fabs(loss.relative_rmse - sqrt(9.25 / 16909.25)) < 1e-12);
     FREE_ARRAYS(original, packed);
 }
+
+TEST(a_loss_counts_changes_to_and_from_infinity_for_a_caller_whose_struct_has_room) {
+    ndpress_array *original = vector_of(FLOATS(INFINITY, -INFINITY, 1, NAN, NAN, NAN, 5));
+    ndpress_array *result = vector_of(FLOATS(NAN, NAN, INFINITY, 0, 0, 0, 3));
+    ndpress_loss loss = {.struct_size = offsetof(ndpress_loss, became_nan), .became_nan = -7};
+    OK(ndpress_array_loss(original, result, &loss, ERR));
+    CHECK(loss.max_abs_error == 2 && loss.clamped == 1 && loss.became_nan == -7);
+    loss.struct_size -= 8;
+    FAILS(ndpress_array_loss(original, result, &loss, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "struct_size");
+    loss.struct_size = sizeof loss;
+    OK(ndpress_array_loss(original, result, &loss, ERR));
+    CHECK(loss.became_nan == 2 && loss.became_infinite == 1 && loss.became_finite == 3);
+    FREE_ARRAYS(original, result);
+}
+
+TEST(a_context_copies_duplicates_and_converts) {
+    ndpress_array *array = counting(DIMS(2, 2)), *columns, *integers;
+    float values[4];
+    OK(ndpress_context_copy_array(NULL, array, NDPRESS_ORDER_F, values, sizeof values, ERR));
+    CHECK(values[0] == 0 && values[1] == 2 && values[2] == 1 && values[3] == 3);
+    OK(ndpress_context_duplicate_array(NULL, array, NDPRESS_ORDER_F, &columns, ERR));
+    OK(ndpress_context_convert_array(NULL, columns, NDPRESS_INT8, &integers, ERR));
+    CHECK(ndpress_array_order(integers) == NDPRESS_ORDER_F && ndpress_array_dtype(integers) == NDPRESS_INT8);
+    CHECK(equal(integers, array, 0));
+    FREE_ARRAYS(array, columns, integers);
+}

@@ -133,3 +133,25 @@ TEST(a_users_codec_may_throw) {
     }
     CHECK(alive.use_count() == 1);
 }
+
+TEST(options_take_numbers_without_losing_digits) {
+    CHECK(ndpress::Codec("BOUNDED").set("abs_error", 1e-7).get("abs_error") == "1e-07");
+    ndpress::Codec codec("BOUNDED");
+    CHECK(codec.set("abs_error", 0.1 + 0.2).get("abs_error") == "0.30000000000000004");
+    CHECK(codec.set("abs_error", 0.1f).get("abs_error") == "0.10000000149011612");
+    ndpress::Context context;
+    context.set("max_bytes", std::uint64_t{1} << 40);
+    CHECK(context.get("max_bytes") == "1099511627776");
+    context.set("threads", 0);
+    ndpress::Writer().set("overwrite", false);
+    ndpress::Reader().set("salvage", true);
+}
+
+TEST(a_context_copies_on_its_threads) {
+    std::vector<float> values{1, 2, 3, 4};
+    const ndpress::Context context;
+    const auto columns = context.duplicate_array(ndpress::Array::borrow(values, {2, 2}), ndpress::Order::F);
+    std::vector<std::int8_t> bytes(4);
+    context.copy_array(context.convert_array(columns, ndpress::DType::Int8), ndpress::Order::F, bytes.data(), 4);
+    CHECK((bytes == std::vector<std::int8_t>{1, 3, 2, 4}));
+}

@@ -71,6 +71,8 @@ target_link_libraries(ndpress_static INTERFACE ${system_libraries})
 
 foreach(library ndpress_shared ndpress_static)
     set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
+    # For ndpress.hpp. Without the condition, a C project fails to configure if one of its subprojects enables C++.
+    target_compile_features(${library} INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
     target_include_directories(${library} INTERFACE
         "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 endforeach()

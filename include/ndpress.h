@@ -24,7 +24,10 @@
 // Threads   Several threads may use one handle at once through functions that take it as `const`. The comment on
 //           each handle's type says whether that holds for the others too. `_free` must be a handle's last call.
 // Growth    If a struct that you allocate starts with `struct_size`, zero it and set that field to its `sizeof`.
+//           The `sizeof` of every release is accepted, and fields beyond it are neither read nor written.
 // Callbacks They may run on any thread. They must not throw, `longjmp`, or use the handles of the call that runs them.
+//           Arrays and buffers are the exception: what would have to wait for that call, such as a write to the
+//           array that it is reading, is `NDPRESS_ERR_INVALID_STATE`.
 
 #ifndef NDPRESS_H
 #define NDPRESS_H
@@ -113,6 +116,9 @@ typedef int32_t ndpress_status;
 // that it lacks start at 64. A later release may add more.
 typedef int32_t ndpress_dtype;
 
+// The order in which dense elements lie: `NDPRESS_ORDER_C` or `NDPRESS_ORDER_F`.
+typedef int32_t ndpress_order;
+
 // Describes one option of a codec. It comes in lists, so it never grows.
 typedef struct {
     const char *key;
@@ -121,9 +127,6 @@ typedef struct {
     // One line for listings.
     const char *help;
 } ndpress_option;
-
-// The order in which dense elements lie: `NDPRESS_ORDER_C` or `NDPRESS_ORDER_F`.
-typedef int32_t ndpress_order;
 
 // What ndpress may do with borrowed memory: `NDPRESS_READ_ONLY` or `NDPRESS_WRITABLE`.
 typedef int32_t ndpress_access;
@@ -144,6 +147,10 @@ typedef struct {
     double relative_rmse;
     // The number of finite values that were clamped or became infinite.
     int64_t clamped;
+    // The values that changed and are not finite in both, by what they are in the result. The errors leave them out.
+    int64_t became_nan;
+    int64_t became_infinite;
+    int64_t became_finite;
 } ndpress_loss;
 
 // How the 1-D tensors along one dimension lie in the buffer, from `ndpress_plan_tensor_stats`. Strides may be
@@ -504,7 +511,7 @@ size_t ndpress_dtype_size(ndpress_dtype dtype);
 // Makes a context with the built-in codecs and the default settings.
 //
 // Its threads start on first need, and are joined when it and all that was made from it have been freed. A forked
-// child may go on using it, if no other thread was changing it during the fork.
+// child may go on using it.
 ndpress_status ndpress_context_new(ndpress_context **out, ndpress_error **err);
 
 // Changes a setting, for all that is made from the context afterwards. An unknown key is `NDPRESS_ERR_NOT_FOUND`.
@@ -525,6 +532,28 @@ ndpress_status ndpress_context_get(const ndpress_context *context,
 
 // The number of codecs, built-in and registered. It never falls. `ndpress_codec_new_at` gives each of them.
 size_t ndpress_context_codec_count(const ndpress_context *context);
+
+// `ndpress_array_copy_to` on the context's threads. Calls that take no context work on the calling thread.
+ndpress_status ndpress_context_copy_array(const ndpress_context *context,
+                                          const ndpress_array *array,
+                                          ndpress_order order,
+                                          void *dst,
+                                          size_t dst_len,
+                                          ndpress_error **err);
+
+// `ndpress_array_duplicate` on the context's threads.
+ndpress_status ndpress_context_duplicate_array(const ndpress_context *context,
+                                               const ndpress_array *array,
+                                               ndpress_order order,
+                                               ndpress_array **out,
+                                               ndpress_error **err);
+
+// `ndpress_array_convert` on the context's threads.
+ndpress_status ndpress_context_convert_array(const ndpress_context *context,
+                                             const ndpress_array *array,
+                                             ndpress_dtype dtype,
+                                             ndpress_array **out,
+                                             ndpress_error **err);
 
 // Releases a context. What was made from it keeps working.
 void ndpress_context_free(ndpress_context *context);
@@ -1038,7 +1067,7 @@ ndpress_status ndpress_buffer_payload(const ndpress_buffer *buffer, ndpress_byte
 // Makes a compressed buffer from a descriptor and a copy of its payload, without decoding it.
 //
 // A descriptor without a type describes floats, as in ND4J. If the context lacks the codec, the buffer can still be
-// stored, and decoding it is `NDPRESS_ERR_NOT_FOUND`.
+// stored, and decoding it is `NDPRESS_ERR_NOT_FOUND`. Otherwise `is_lossless` is taken from the codec.
 ndpress_status ndpress_buffer_from_payload(const ndpress_context *context,
                                            const ndpress_descriptor *descriptor,
                                            const void *src,

@@ -13,6 +13,7 @@
 //! | to | see |
 //! | --- | --- |
 //! | hold, view and change elements | [`Array`], [`Buffer`], [`Layout`], [`Memory`] |
+//! | share memory with another library | [`dlpack`], [`Strided`], [`Array::pin`] |
 //! | compress an array, or plain memory | [`Context::codec`], [`Coder`] |
 //! | store only what changed since a base | [`Coder::encode_delta`] |
 //! | compress one array to bytes that describe themselves | [`Coder::to_frame`], [`Context::from_frame`] |
@@ -32,6 +33,7 @@ compile_error!("ndpress supports little-endian targets only");
 mod array;
 mod codec;
 mod context;
+pub mod dlpack;
 mod dtype;
 mod error;
 #[cfg(feature = "capi")]
@@ -45,11 +47,13 @@ pub mod limits;
 mod memory;
 mod runtime;
 
-pub use array::{Array, Buffer, CodecKind, Compressed, Descriptor, Layout, Loss, Op, Operand, Order, Pinned, planner};
+pub use array::{
+    Array, Buffer, CodecKind, Compressed, Descriptor, Layout, Loss, Op, Operand, Order, Pinned, Strided, planner,
+};
 pub use codec::{Codec, Coder, FrameInfo, FrameLayout, Job, OptionInfo};
 pub use context::Context;
 pub use context::gradient;
-pub use dtype::{DType, Element, Scalar};
+pub use dtype::{DType, Element, Endianness, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Input, Output, ReadOptions, Reader, TensorInfo, WriteOptions, Writer};
 pub use half::{bf16, f16};

@@ -171,39 +171,62 @@ impl fmt::Debug for Memory {
 #[cfg(target_os = "linux")]
 mod pages {
     use std::ptr::{self, NonNull};
+    use std::sync::atomic::{AtomicUsize, Ordering};
 
     const HUGE_PAGE: usize = 2 << 20;
     pub(super) const WORTH_MAPPING: usize = 2 * HUGE_PAGE;
     /// A multiple of every page size that Linux uses.
     const ANY_PAGE: usize = 64 << 10;
 
+    /// Advice on just an array's bytes splits its mapping in two, and Linux allows a process 65,530 mappings. So
+    /// beyond this many arrays, one is advised whole, and the kernel merges it with its neighbours. The price is that
+    /// its last bytes take a whole huge page.
+    const MOST_SEPARATE_MAPPINGS: usize = 4096;
+    /// Larger arrays cannot be many.
+    const LARGEST_MERGED: usize = 256 << 20;
+
+    static SEPARATE_MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+
     pub(super) struct Mapping {
         base: *mut libc::c_void,
         len: usize,
+        is_merged: bool,
     }
 
     impl Mapping {
         /// Maps zero pages, and returns an address inside them that is aligned to a huge page.
         pub(super) fn new(wanted: usize) -> Option<(NonNull<u8>, Self)> {
+            let is_merged =
+                wanted <= LARGEST_MERGED && SEPARATE_MAPPINGS.load(Ordering::Relaxed) >= MOST_SEPARATE_MAPPINGS;
             let len = wanted.checked_add(HUGE_PAGE + ANY_PAGE).filter(|&len| len <= isize::MAX as usize)?;
-            let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+            // `fork` refuses to copy a single reserved mapping that is larger than the machine's memory.
+            let reservation = if is_merged { libc::MAP_NORESERVE } else { 0 };
+            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | reservation;
             // SAFETY: a new anonymous mapping touches no existing memory.
-            let base = unsafe { libc::mmap(ptr::null_mut(), len, access, flags, -1, 0) };
+            let base = unsafe { libc::mmap(ptr::null_mut(), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
             if base == libc::MAP_FAILED {
                 return None;
             }
             let start = base.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+            let (advised, advised_len) = if is_merged { (base, len) } else { (start, wanted) };
             // SAFETY: the range lies in the mapping. This is only advice, so a refusal does no harm.
-            unsafe { libc::madvise(start, wanted, libc::MADV_HUGEPAGE) };
-            Some((NonNull::new(start.cast())?, Self { base, len }))
+            unsafe { libc::madvise(advised, advised_len, libc::MADV_HUGEPAGE) };
+            SEPARATE_MAPPINGS.fetch_add(usize::from(!is_merged), Ordering::Relaxed);
+            Some((NonNull::new(start.cast())?, Self { base, len, is_merged }))
         }
 
-        /// Unmaps the whole pages that follow the `len` bytes at `start`.
+        /// Gives back the whole pages that follow the `len` bytes at `start`.
         pub(super) fn keep(&mut self, start: NonNull<u8>, len: usize) {
             let kept = start.addr().get() - self.base.addr() + len.next_multiple_of(ANY_PAGE);
+            let (rest, rest_len) = (self.base.wrapping_byte_add(kept), self.len - kept);
             // SAFETY: the range is the end of the mapping, and nothing refers to it any more.
-            if unsafe { libc::munmap(self.base.wrapping_byte_add(kept), self.len - kept) } == 0 {
-                self.len = kept;
+            unsafe {
+                if self.is_merged {
+                    // A hole would part the mapping from its neighbour.
+                    libc::madvise(rest, rest_len, libc::MADV_DONTNEED);
+                } else if libc::munmap(rest, rest_len) == 0 {
+                    self.len = kept;
+                }
             }
         }
     }
@@ -212,6 +235,7 @@ mod pages {
         fn drop(&mut self) {
             // SAFETY: this is what remains of the mapping, and its only user is being dropped.
             unsafe { libc::munmap(self.base, self.len) };
+            SEPARATE_MAPPINGS.fetch_sub(usize::from(!self.is_merged), Ordering::Relaxed);
         }
     }
 }

@@ -113,6 +113,56 @@ TEST(a_forked_child_uses_and_frees_what_its_parent_threaded) {
     ndpress_array_free(array);
 }
 
+static pthread_mutex_t keep_going = PTHREAD_MUTEX_INITIALIZER;
+
+static void *change_the_default_context(void *unused) {
+    for (int round = 0; pthread_mutex_trylock(&keep_going) != 0; round++) {
+        CHECK(ndpress_context_set(NULL, "threads", round % 2 ? "2" : "0", NULL) == NDPRESS_OK);
+        CHECK(ndpress_context_set(NULL, "cpu", "auto", NULL) == NDPRESS_OK);
+    }
+    return unused;
+}
+
+TEST(a_child_that_is_forked_while_another_thread_changes_the_context_can_use_it) {
+    pthread_t changer;
+    ndpress_array *array = counting(DIMS(1000));
+    CHECK(pthread_mutex_lock(&keep_going) == 0);
+    CHECK(pthread_create(&changer, NULL, change_the_default_context, NULL) == 0);
+    for (int round = 0; round < 50; round++) {
+        const pid_t child = fork();
+        CHECK(child >= 0);
+        if (child == 0) {
+            alarm(60);
+            OK(ndpress_context_set(NULL, "threads", "3", ERR));
+            _exit(equal(compressed(array, "EXACT"), array, 0) ? EXIT_SUCCESS : EXIT_FAILURE);
+        }
+        int status;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+    CHECK(pthread_mutex_unlock(&keep_going) == 0 && pthread_join(changer, NULL) == 0);
+    ndpress_array_free(array);
+}
+
+static void *do_nothing(void *unused) { return unused; }
+
+// Linux allows 65,530 mappings. The arrays are never touched, so they take only addresses.
+TEST(threads_and_children_start_beside_70000_large_arrays) {
+    static ndpress_array *arrays[70000];
+    for (size_t i = 0; i < COUNT(arrays); i++) arrays[i] = zeros(DIMS((1 << 20) + (int64_t)i));
+    in_threads(do_nothing);
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0) _exit(EXIT_SUCCESS);
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+
+    // This payload is the start of a larger allocation.
+    ndpress_array *weights = noisy(DIMS(1 << 21)), *packed = compressed(weights, "EXACT");
+    CHECK(equal(packed, weights, 0));
+    FREE_ARRAYS(weights, packed);
+    free_arrays(arrays, COUNT(arrays));
+}
+
 static ndpress_array *field_at(int step, char name[32]) {
     snprintf(name, 32, "step %d", step);
     return linspace(step, 2 * step + 1, 50000);

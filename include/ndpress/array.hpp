@@ -296,6 +296,16 @@ private:
     }
 };
 
+inline void Context::copy_array(const Array &array, Order order, void *dst, std::size_t dst_len) const {
+    detail::check(ndpress_context_copy_array, handle(), array.handle(), detail::code(order), dst, dst_len);
+}
+inline Array Context::duplicate_array(const Array &array, Order order) const {
+    return detail::make<Array>(ndpress_context_duplicate_array, handle(), array.handle(), detail::code(order));
+}
+inline Array Context::convert_array(const Array &array, DType dtype) const {
+    return detail::make<Array>(ndpress_context_convert_array, handle(), array.handle(), detail::code(dtype));
+}
+
 // A list of arrays that a call only reads, as in `{x, y}`.
 using Arrays = std::vector<std::reference_wrapper<const Array>>;
 

@@ -53,6 +53,7 @@ public:
     virtual void decode(const Job &job, const void *src, std::size_t src_len, void *dst, std::size_t dst_len) const = 0;
 };
 
+class Array;
 class Codec;
 
 class Context : public detail::Handle<ndpress_context, ndpress_context_free> {
@@ -66,6 +67,10 @@ public:
     void set(const std::string &key, const std::string &value) {
         detail::check(ndpress_context_set, handle(), detail::c_str(key), detail::c_str(value));
     }
+    template <class Number, detail::if_number<Number> = 0>
+    void set(const std::string &key, Number value) {
+        set(key, detail::option_text(value));
+    }
     std::string get(const std::string &key) const {
         return detail::make<Bytes>(ndpress_context_get, handle(), detail::c_str(key)).str();
     }
@@ -74,6 +79,11 @@ public:
     Codec default_codec() const;
     std::vector<Codec> codecs() const;
     void register_codec(std::unique_ptr<UserCodec> codec);
+
+    // An array's `copy_to`, `duplicate` and `convert`, on this context's threads.
+    void copy_array(const Array &array, Order order, void *dst, std::size_t dst_len) const;
+    Array duplicate_array(const Array &array, Order order) const;
+    Array convert_array(const Array &array, DType dtype) const;
 };
 
 class Codec : public detail::Handle<ndpress_codec, ndpress_codec_free> {
@@ -87,6 +97,14 @@ public:
         return *this;
     }
     Codec set(const std::string &key, const std::string &value) && { return std::move(set(key, value)); }
+    template <class Number, detail::if_number<Number> = 0>
+    Codec &set(const std::string &key, Number value) & {
+        return set(key, detail::option_text(value));
+    }
+    template <class Number, detail::if_number<Number> = 0>
+    Codec set(const std::string &key, Number value) && {
+        return std::move(set(key, value));
+    }
     std::string get(const std::string &key) const {
         return detail::make<Bytes>(ndpress_codec_get, handle(), detail::c_str(key)).str();
     }

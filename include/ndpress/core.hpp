@@ -5,8 +5,11 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <locale>
 #include <memory>
 #include <new>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -165,6 +168,31 @@ auto lend(std::unique_ptr<T> object, Take take) {
 inline const char *c_str(const std::string &text) {
     if (text.find('\0') != std::string::npos) throw Error(NDPRESS_ERR_INVALID_ARGUMENT, "the text has a NUL in it");
     return text.c_str();
+}
+
+template <class T>
+using if_number = std::enable_if_t<std::is_arithmetic_v<T> && !std::is_same_v<T, char>, int>;
+
+// A number or a bool as an option's value, whatever the locale. A floating-point number reads back as the same double.
+template <class Number>
+std::string option_text(Number value) {
+    if constexpr (std::is_same_v<Number, bool>) {
+        return value ? "true" : "false";
+    } else if constexpr (std::is_integral_v<Number>) {
+        return std::to_string(value);
+    } else {
+        // libstdc++ has std::to_chars for doubles only from GCC 11.
+        const double number = static_cast<double>(value);
+        for (int digits = std::numeric_limits<double>::digits10;; digits++) {
+            std::stringstream text;
+            text.imbue(std::locale::classic());
+            text.precision(digits);
+            text << number;
+            double back = 0;
+            text >> back;
+            if (back == number || digits == std::numeric_limits<double>::max_digits10) return text.str();
+        }
+    }
 }
 
 inline std::string_view view(const char *text) noexcept { return text ? text : std::string_view(); }

@@ -83,6 +83,10 @@ public:
     void set(const std::string &key, const std::string &value) {
         detail::check(ndpress_reader_set, handle(), detail::c_str(key), detail::c_str(value));
     }
+    template <class Number, detail::if_number<Number> = 0>
+    void set(const std::string &key, Number value) {
+        set(key, detail::option_text(value));
+    }
     void set_progress(ProgressFunction progress) {
         detail::check_lending(std::move(progress), ndpress_reader_set_progress, handle(), detail::report_progress);
     }
@@ -180,6 +184,10 @@ public:
 
     void set(const std::string &key, const std::string &value) {
         detail::check(ndpress_writer_set, handle(), detail::c_str(key), detail::c_str(value));
+    }
+    template <class Number, detail::if_number<Number> = 0>
+    void set(const std::string &key, Number value) {
+        set(key, detail::option_text(value));
     }
     void set_progress(ProgressFunction progress) {
         detail::check_lending(std::move(progress), ndpress_writer_set_progress, handle(), detail::report_progress);

@@ -63,6 +63,10 @@ impl Array {
     ///
     /// A `dst` shorter than [`byte_len`](Self::byte_len) is refused untouched.
     pub fn copy_to(&self, order: Order, dst: &mut [u8]) -> Result<()> {
+        self.copy_on(Runtime::solo(), order, dst)
+    }
+
+    pub(crate) fn copy_on(&self, runtime: &Runtime, order: Order, dst: &mut [u8]) -> Result<()> {
         let (have, need) = (dst.len(), self.byte_len()?);
         ensure!(have >= need, TooSmall, "the destination holds {have} bytes, but the array needs {need}");
         let dst = &mut dst[..need];
@@ -72,14 +76,14 @@ impl Array {
             }
             (_, Some(width)) => {
                 let layout = self.layout().select(&order.axes(self.rank()));
-                copy::gather(Runtime::solo(), width, &layout, &self.buffer().read()?, dst)
+                copy::gather(runtime, width, &layout, &self.buffer().read()?, dst)
             }
             (_, None) => self.with_bytes(order, |bytes| dst.copy_from_slice(bytes)),
         }
     }
 
     /// Shows `visit` the bytes that [`copy_to`](Self::copy_to) gives, without a copy if they already lie so.
-    /// The buffer is locked meanwhile, so `visit` must not use it.
+    /// The buffer is locked meanwhile, so `visit` can read it, but gets an error if it writes.
     pub fn with_bytes<T>(&self, order: Order, visit: impl FnOnce(&[u8]) -> T) -> Result<T> {
         self.with_dense(Runtime::solo(), &order.axes(self.rank()), visit)
     }
@@ -110,7 +114,7 @@ impl Array {
             std::cmp::Ordering::Greater => {
                 other.with_bytes(Order::C, |b| self.with_bytes(Order::C, |a| visit(a, b)))?
             }
-            std::cmp::Ordering::Equal => self.with_both(&other.dense_copy(Order::C)?, visit),
+            std::cmp::Ordering::Equal => self.with_both(&other.dense_copy(Runtime::solo(), Order::C)?, visit),
         }
     }
 

@@ -57,3 +57,10 @@ impl fmt::Debug for Compressed {
         self.descriptor().fmt(formatter)
     }
 }
+
+/// The [payload](Compressed::payload).
+impl AsRef<[u8]> for Compressed {
+    fn as_ref(&self) -> &[u8] {
+        self.payload()
+    }
+}

@@ -11,13 +11,17 @@ use crate::runtime::Runtime;
 impl Array {
     /// A dense copy in the array's order, with each element converted by [`Scalar`]'s rules.
     pub fn to_dtype(&self, dtype: DType) -> Result<Self> {
+        self.convert_on(Runtime::solo(), dtype)
+    }
+
+    pub(crate) fn convert_on(&self, runtime: &Runtime, dtype: DType) -> Result<Self> {
         let (from, order) = (self.dtype(), self.order());
         if dtype == from {
-            return self.dense_copy(order);
+            return self.dense_copy(runtime, order);
         }
         ensure!(from.size().and(dtype.size()).is_some(), Unsupported, "{from} cannot be converted to {dtype}");
         let memory = Memory::filled(shape::byte_count(self.shape(), dtype.width()?)?, |dst| {
-            self.with_bytes(order, |src| convert(Runtime::solo(), from, src, dtype, dst))?
+            self.with_dense(runtime, &order.axes(self.rank()), |src| convert(runtime, from, src, dtype, dst))?
         })?;
         Self::from_memory(dtype, self.shape(), order, memory)
     }

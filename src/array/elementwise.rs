@@ -150,7 +150,7 @@ impl Array {
         }
         let fitted = fit(source)?;
         let aliased = same_buffer || self.buffer().to_array().shared_bytes(&source.buffer().to_array()).is_some();
-        if aliased { fit(&source.dense_copy(source.order())?).map(Some) } else { Ok(Some(fitted)) }
+        if aliased { fit(&source.dense_copy(Runtime::solo(), source.order())?).map(Some) } else { Ok(Some(fitted)) }
     }
 
     /// Locks this array's buffer for writing and the sources' for reading, in an order that cannot deadlock.

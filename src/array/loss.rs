@@ -33,7 +33,10 @@ const CLAMPING_CASTS: [(NumberFormat, NumberFormat, RangeInclusive<f64>); 5] = [
     (NumberFormat::E5M2, NumberFormat::Float64, (-61440f64).next_up()..=61440f64.next_down()),
 ];
 
-/// How far a result is from its original, over the values that are finite in both.
+/// How far a result is from its original.
+///
+/// The errors are over the values that are finite in both. Every other value that changed is counted in
+/// [`non_finite_changes`](Self::non_finite_changes), so a result is exact only if that is 0 too.
 ///
 /// Values are compared as float64. The two parts of a complex element count as two values.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -42,6 +45,36 @@ pub struct Loss {
     sums: Sums,
     scale: i32,
     clamped: u64,
+    non_finite: NonFinite,
+}
+
+/// The values that changed, and are not finite in the original or in the result, by what they are in the result.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+struct NonFinite {
+    became_nan: u64,
+    became_infinite: u64,
+    became_finite: u64,
+}
+
+impl NonFinite {
+    /// Counts a pair of values that are not both finite.
+    fn count(&mut self, original: f64, result: f64) {
+        if result.is_nan() {
+            self.became_nan += u64::from(!original.is_nan());
+        } else if result.is_infinite() {
+            self.became_infinite += u64::from(original != result);
+        } else {
+            self.became_finite += 1;
+        }
+    }
+
+    fn merged(self, other: Self) -> Self {
+        Self {
+            became_nan: self.became_nan + other.became_nan,
+            became_infinite: self.became_infinite + other.became_infinite,
+            became_finite: self.became_finite + other.became_finite,
+        }
+    }
 }
 
 impl Loss {
@@ -88,7 +121,12 @@ impl Loss {
             squared_error: sum(self.sums.squared_error, other.sums.squared_error),
             squared_original: sum(self.sums.squared_original, other.sums.squared_original),
         };
-        Self { sums, scale, clamped: self.clamped + other.clamped }
+        Self {
+            sums,
+            scale,
+            clamped: self.clamped + other.clamped,
+            non_finite: self.non_finite.merged(other.non_finite),
+        }
     }
 
     /// The largest absolute error.
@@ -109,15 +147,38 @@ impl Loss {
         self.clamped
     }
 
+    /// The number of values that are NaN in the result, and were finite or infinite.
+    pub fn became_nan(&self) -> u64 {
+        self.non_finite.became_nan
+    }
+
+    /// The number of values that are infinite in the result, and were finite, NaN or the other infinity.
+    pub fn became_infinite(&self) -> u64 {
+        self.non_finite.became_infinite
+    }
+
+    /// The number of values that are finite in the result, and were NaN or infinite.
+    pub fn became_finite(&self) -> u64 {
+        self.non_finite.became_finite
+    }
+
+    /// The number of values that became, or ceased to be, NaN or infinite: the sum of the three counts before.
+    pub fn non_finite_changes(&self) -> u64 {
+        self.became_nan() + self.became_infinite() + self.became_finite()
+    }
+
     fn of_tile(level: Level, original: &mut [f64], result: &mut [f64]) -> Self {
         let sums = compare(level, original, result);
         if SUMMABLE.contains(&(sums.squared_error + sums.squared_original).sqrt()) {
-            return Self { sums, scale: 0, clamped: past_block_limits(sums, original, result) };
+            return Self { sums, clamped: past_block_limits(sums, original, result), ..Self::default() };
         }
-        let (mut clamped, mut largest) = (0, 0f64);
+        let mut clamped = 0;
+        let mut non_finite = NonFinite::default();
+        let mut largest = 0f64;
         for (original, result) in original.iter_mut().zip(result.iter_mut()) {
             if !(original.is_finite() && result.is_finite()) {
                 clamped += u64::from(original.is_finite());
+                non_finite.count(*original, *result);
                 (*original, *result) = (0.0, 0.0);
             }
             largest = largest.max(original.abs().max(result.abs()));
@@ -125,7 +186,7 @@ impl Loss {
         let unscaled = compare(level, original, result);
         clamped += past_block_limits(unscaled, original, result);
         if largest == 0.0 || SUMMABLE.contains(&largest) {
-            return Self { sums: unscaled, scale: 0, clamped };
+            return Self { sums: unscaled, scale: 0, clamped, non_finite };
         }
         let (scale, factor) = if largest > 1.0 { (1, 1.0 / RESCALE) } else { (-1, RESCALE) };
         original.iter_mut().chain(result.iter_mut()).for_each(|value| *value *= factor);
@@ -133,6 +194,7 @@ impl Loss {
             sums: Sums { max_abs_error: unscaled.max_abs_error, ..compare(level, original, result) },
             scale,
             clamped,
+            non_finite,
         }
     }
 }

@@ -13,6 +13,7 @@ mod ndarray;
 pub mod planner;
 mod runs;
 pub(crate) mod shape;
+mod strided;
 pub(crate) mod strings;
 
 pub(crate) use buffer::refuse_compressed;
@@ -24,3 +25,4 @@ pub use elementwise::{Op, Operand};
 pub use layout::{Layout, Order};
 pub use loss::Loss;
 pub use ndarray::Array;
+pub use strided::Strided;

@@ -168,9 +168,13 @@ impl Array {
     /// A compressed array's copy in its own order stays compressed, unless it is a view. Any other copy is plain
     /// and dense.
     pub fn duplicate(&self, order: Order) -> Result<Self> {
+        self.duplicate_on(Runtime::solo(), order)
+    }
+
+    pub(crate) fn duplicate_on(&self, runtime: &Runtime, order: Order) -> Result<Self> {
         match self.compressed().filter(|_| order == self.order() && !self.is_view) {
             Some(compressed) => Self::new(Buffer::from_compressed(self.dtype(), compressed), self.layout.clone()),
-            None => self.dense_copy(order),
+            None => self.dense_copy(runtime, order),
         }
     }
 
@@ -178,7 +182,7 @@ impl Array {
     pub fn decompress(&self) -> Result<Self> {
         match self.compressed() {
             None => Ok(self.clone()),
-            Some(_) if self.is_view => self.dense_copy(self.order()),
+            Some(_) if self.is_view => self.dense_copy(Runtime::solo(), self.order()),
             Some(compressed) => {
                 Self::new(Buffer::of_len(self.dtype(), self.len(), compressed.decode()?)?, self.layout.clone())
             }
@@ -202,8 +206,8 @@ impl Array {
         arrays.iter().try_for_each(|array| array.decompress_in_place())
     }
 
-    pub(crate) fn dense_copy(&self, order: Order) -> Result<Self> {
-        let memory = self.gathered(Runtime::solo(), &order.axes(self.rank()))?;
+    pub(crate) fn dense_copy(&self, runtime: &Runtime, order: Order) -> Result<Self> {
+        let memory = self.gathered(runtime, &order.axes(self.rank()))?;
         Self::from_memory(self.dtype(), self.shape(), order, memory)
     }
 

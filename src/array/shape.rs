@@ -1,5 +1,6 @@
 //! Checked arithmetic on shapes.
 
+use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::limits::MAX_RANK;
 
@@ -16,6 +17,13 @@ pub(crate) fn element_count(shape: &[usize]) -> Result<usize> {
 pub(crate) fn byte_count(shape: &[usize], width: usize) -> Result<usize> {
     let bytes = element_count(shape)?.checked_mul(width);
     bytes.filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(|| overflow(shape))
+}
+
+impl DType {
+    /// The bytes in dense elements of this type, which must have a fixed width, and of that shape.
+    pub fn byte_len(self, shape: &[usize]) -> Result<usize> {
+        byte_count(shape, self.width()?)
+    }
 }
 
 /// Converts sizes as the C ABI and the file formats hold them.

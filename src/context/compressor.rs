@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::array::{Array, Buffer, Descriptor, shape};
-use crate::codec::{self, record::is_name};
+use crate::codec::{self, Coder, record::is_name};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::memory::Memory;
@@ -10,7 +10,7 @@ use crate::memory::Memory;
 impl Context {
     /// A compressed copy of `array` by the default codec. Unless changed, that is FLOAT16, **which is lossy**.
     ///
-    /// Every other way to compress is a method of [`Coder`](crate::Coder), from [`codec`](Self::codec) or
+    /// Every other way to compress is a method of [`Coder`], from [`codec`](Self::codec) or
     /// [`default_codec`](Self::default_codec). A compressed array decompresses itself.
     pub fn compress(&self, array: &Array) -> Result<Array> {
         self.default_codec()?.compress(array)
@@ -19,7 +19,8 @@ impl Context {
     /// Makes a compressed buffer from a descriptor and its payload, without decoding it.
     ///
     /// A descriptor without a type is taken to describe floats, as in ND4J. If the context lacks the codec,
-    /// the buffer can still be stored, and decoding it gives an error that names the codec.
+    /// the buffer can still be stored, and decoding it gives an error that names the codec. Otherwise the
+    /// codec says whether it is lossless, whatever the descriptor claims.
     pub fn compressed_buffer(&self, descriptor: &Descriptor, payload: Memory) -> Result<Buffer> {
         let &Descriptor { count, element_size, original_len, compressed_len, .. } = descriptor;
         // A writer would store such a name, and no reader take it back.
@@ -47,7 +48,9 @@ impl Context {
         );
         self.runtime().admit(original_len as u64)?;
         let coder = self.recorded_codec(&descriptor.codec, descriptor.built_in);
-        let descriptor = Descriptor { dtype: Some(dtype), ..descriptor.clone() };
+        // A descriptor may come from a file, and only the codec knows what it loses.
+        let kind = coder.as_ref().map_or(descriptor.kind, Coder::kind);
+        let descriptor = Descriptor { kind, dtype: Some(dtype), ..descriptor.clone() };
         Ok(Buffer::from_compressed(dtype, codec::attach(coder, descriptor, &[count], payload)))
     }
 }

@@ -1,16 +1,19 @@
 //! Settings, the codec registry and the default codec.
 
+mod arrays;
 mod compressor;
 mod frames;
 pub mod gradient;
 mod registry;
 
 use std::fmt;
-use std::sync::{Arc, LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
 
 use crate::codec::{Codec, Coder};
 use crate::error::{Error, Result, error};
-use crate::runtime::Runtime;
+use crate::runtime::{Lazy, Runtime};
 use registry::Registry;
 
 /// Settings, codecs and a private thread pool: ND4J's compressor.
@@ -18,8 +21,10 @@ use registry::Registry;
 /// Clones are the same context, and several threads may use and change it at once. The pool starts on
 /// first need, and is joined when the context and everything made from it are gone.
 #[derive(Clone)]
-pub struct Context(Arc<RwLock<State>>);
+pub struct Context(Arc<ArcSwap<State>>);
 
+/// A change replaces it whole. So it needs no lock, which a forked child might find held for ever.
+#[derive(Clone)]
 struct State {
     runtime: Runtime,
     registry: Registry,
@@ -30,12 +35,12 @@ impl Context {
     /// A context with the built-in codecs, every core and the best SIMD level.
     pub fn new() -> Self {
         let state = State { runtime: Runtime::new(), registry: Registry::new(), default_codec: "FLOAT16".to_owned() };
-        Self(Arc::new(RwLock::new(state)))
+        Self(Arc::new(ArcSwap::from_pointee(state)))
     }
 
     /// The process-wide context, which is ND4J's compressor singleton.
     pub fn global() -> &'static Self {
-        static GLOBAL: LazyLock<Context> = LazyLock::new(Context::new);
+        static GLOBAL: Lazy<Context> = Lazy::new(Context::new);
         &GLOBAL
     }
 
@@ -49,22 +54,17 @@ impl Context {
     /// | `default_codec` | the codec of [`compress`](Self::compress); default `FLOAT16`, **which is lossy** |
     /// | `compatible` | `0.1` writes only what release 0.1 reads, which may be larger; default `off` |
     pub fn set(&self, key: &str, value: &str) -> Result<()> {
-        let mut state = self.write();
-        // Replacing the pool may join its threads, which should not happen under the lock.
-        let previous = state.runtime.clone();
-        let outcome = match key {
+        self.change(|state| match key {
             "threads" => state.runtime.set_threads(value),
             "cpu" => state.runtime.set_cpu(value),
             "max_bytes" => state.runtime.set_max_bytes(value),
             "compatible" => state.runtime.set_compatible(value),
             "default_codec" => {
-                state.registry.find(value).map(|entry| entry.name.clone()).map(|name| state.default_codec = name)
+                state.default_codec = state.registry.find(value)?.name.clone();
+                Ok(())
             }
             _ => Err(unknown_key(key)),
-        };
-        drop(state);
-        drop(previous);
-        outcome
+        })
     }
 
     /// [`set`](Self::set), for chaining.
@@ -75,7 +75,7 @@ impl Context {
 
     /// The value in effect: for `threads` the actual count, and for `cpu` the level that is used.
     pub fn get(&self, key: &str) -> Result<String> {
-        let state = self.read();
+        let state = self.0.load();
         match key {
             "threads" => Ok(state.runtime.threads().to_string()),
             "cpu" => Ok(state.runtime.level().name().to_owned()),
@@ -90,44 +90,47 @@ impl Context {
     /// which was meant. Registering one name twice is an error.
     pub fn register(&self, codec: impl Codec + 'static) -> Result<()> {
         let (name, codec) = (codec.name().to_ascii_uppercase(), Arc::new(codec));
-        // A refused codec is dropped after the lock is, since its drop may call this context.
-        self.write().registry.add(name, codec.clone())
+        self.change(|state| state.registry.add(name.clone(), codec.clone()))
     }
 
     /// The codec of that name, in any case.
     pub fn codec(&self, name: &str) -> Result<Coder> {
-        let state = self.read();
+        let state = self.0.load();
         Ok(state.registry.find(name)?.coder(&state.runtime))
     }
 
     /// The codec that [`compress`](Self::compress) uses. Unless changed it is FLOAT16, **which is lossy**.
     pub fn default_codec(&self) -> Result<Coder> {
-        let state = self.read();
+        let state = self.0.load();
         Ok(state.registry.find(&state.default_codec)?.coder(&state.runtime))
     }
 
     /// Every codec: the built-in ones that are not hidden, then users' in the order of registration.
     pub fn codecs(&self) -> Vec<Coder> {
-        let state = self.read();
+        let state = self.0.load();
         state.registry.visible().map(|entry| entry.coder(&state.runtime)).collect()
     }
 
     /// The codec that a file means: the built-in one of that name, or else the user's.
     pub(crate) fn recorded_codec(&self, name: &str, built_in: bool) -> Result<Coder> {
-        let state = self.read();
+        let state = self.0.load();
         Ok(state.registry.find_recorded(name, built_in)?.coder(&state.runtime))
     }
 
     pub(crate) fn runtime(&self) -> Runtime {
-        self.read().runtime.clone()
+        self.0.load().runtime.clone()
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, State> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn write(&self) -> RwLockWriteGuard<'_, State> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    /// Applies `change` to a copy of the state, and again if another thread has replaced the state meanwhile.
+    fn change(&self, change: impl Fn(&mut State) -> Result<()>) -> Result<()> {
+        loop {
+            let current = self.0.load_full();
+            let mut changed = State::clone(&current);
+            change(&mut changed)?;
+            if Arc::ptr_eq(&self.0.compare_and_swap(&current, Arc::new(changed)), &current) {
+                return Ok(());
+            }
+        }
     }
 }
 

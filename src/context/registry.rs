@@ -12,8 +12,10 @@ use crate::runtime::Runtime;
 const ALIASES: &[(&str, &str)] = &[("FP16", "FLOAT16")];
 
 /// The built-in codecs, then users'.
+#[derive(Clone)]
 pub(super) struct Registry(Vec<Entry>);
 
+#[derive(Clone)]
 pub(super) struct Entry {
     /// In upper case.
     pub name: String,

@@ -2,11 +2,13 @@
 
 mod element;
 pub(crate) mod minifloat;
+mod numpy;
 mod scalar;
 
 use std::{fmt, str::FromStr};
 
 pub use element::Element;
+pub use numpy::Endianness;
 pub use scalar::Scalar;
 
 use crate::error::{Error, Result, error};

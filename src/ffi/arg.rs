@@ -53,10 +53,32 @@ pub(super) unsafe fn bytes<'a>(pointer: *const c_void, len: usize, name: &str) -
     unsafe { items(pointer.cast(), len, name) }
 }
 
+/// A destination, which may be uninitialized.
 pub(super) unsafe fn bytes_mut<'a>(pointer: *mut c_void, len: usize, name: &str) -> Result<&'a mut [u8]> {
     check_run(pointer.cast_const().cast::<u8>(), len, name)?;
-    // SAFETY: see the module's comment; the pointer is not NULL, and the length is possible.
-    Ok(if len == 0 { &mut [] } else { unsafe { slice::from_raw_parts_mut(pointer.cast(), len) } })
+    if len == 0 {
+        return Ok(&mut []);
+    }
+    // SAFETY: see the module's comment; the pointer is not NULL, the length is possible, and the bytes have values.
+    unsafe {
+        freeze(pointer, len);
+        Ok(slice::from_raw_parts_mut(pointer.cast(), len))
+    }
+}
+
+/// Makes the bytes count as initialized, with whatever values the machine has there, and takes no time.
+///
+/// A `&mut [u8]` must not cover uninitialized bytes, and link-time optimization can see a C caller's `malloc`. But the
+/// compiler must assume that an assembly block has written all that it can reach. Zeroing would cost a pass over the
+/// memory, and change a destination that is then refused.
+unsafe fn freeze(pointer: *mut c_void, len: usize) {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: the block has no instruction.
+    unsafe {
+        std::arch::asm!("/* {} {} */", in(reg) pointer, in(reg) len, options(nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    std::hint::black_box((pointer, len));
 }
 
 /// The `src` and `dst` of one call, which must not overlap.
@@ -170,34 +192,65 @@ pub(super) fn nth<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a 
     list.get(index).ok_or_else(|| error!(InvalidArgument, "the index is {index}, but there are {} {what}", list.len()))
 }
 
-/// Copies a struct that starts with `struct_size`. Zeros must be a valid `T`.
+/// A struct that the caller allocates, and that starts with `struct_size`.
 ///
-/// A caller built for a later release may pass a longer one, if the fields that this release lacks are zero.
-pub(super) unsafe fn sized<T>(pointer: *const T, name: &str) -> Result<T> {
-    // SAFETY: see the module's comment; the struct has `size` bytes, and those of a `T` at least.
+/// # Safety
+/// It is `repr(C)`, and zeros are a valid value of every field.
+pub(super) unsafe trait Growing: Sized {
+    /// Its `sizeof` in the release that brought it. A later field lies wholly beyond that, never in its padding, and
+    /// means with the value 0 what the struct meant without it.
+    const FIRST_SIZE: usize;
+}
+
+/// The `sizeof` of a `T` that ended with its field `last`.
+macro_rules! size_through {
+    ($struct:ty, $last:ident: $type:ty) => {
+        (std::mem::offset_of!($struct, $last) + size_of::<$type>()).next_multiple_of(align_of::<$struct>())
+    };
+}
+
+pub(super) use size_through;
+
+/// Copies a caller's struct. Fields that the caller's release lacks are zero, and those that this release lacks must be.
+pub(super) unsafe fn sized<T: Growing>(pointer: *const T, name: &str) -> Result<T> {
+    // SAFETY: see the module's comment; the struct has `size` bytes, and zeros are valid for the fields beyond them.
     unsafe {
         let size = struct_size(pointer, name)?;
-        let later = &bytes(pointer.cast(), size, name)?[size_of::<T>()..];
+        let known = size.min(size_of::<T>());
+        let later = bytes(pointer.byte_add(known).cast(), size - known, name)?;
         ensure!(later.iter().all(|&byte| byte == 0), Unsupported, "`{name}` sets fields that need a newer ndpress");
-        Ok(pointer.read())
+        let mut copy = MaybeUninit::<T>::zeroed();
+        ptr::copy_nonoverlapping(pointer.cast::<u8>(), copy.as_mut_ptr().cast(), known);
+        Ok(copy.assume_init())
     }
 }
 
-/// Fills a struct that starts with `struct_size`, and keeps that field. Those that this release lacks are untouched.
-pub(super) unsafe fn fill_sized<T>(pointer: *mut T, name: &str, make: impl FnOnce() -> Result<T>) -> Result<()> {
-    // SAFETY: see the module's comment; the struct has the bytes of a `T` at least.
+/// Fills the fields that both the caller's release and this one have, but for `struct_size`.
+pub(super) unsafe fn fill_sized<T: Growing>(
+    pointer: *mut T,
+    name: &str,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<()> {
+    // SAFETY: see the module's comment; the struct has `size` bytes.
     unsafe {
         let size = struct_size(pointer, name)?;
-        pointer.write(make()?);
+        let value = make()?;
+        ptr::copy_nonoverlapping(ptr::from_ref(&value).cast::<u8>(), pointer.cast(), size.min(size_of::<T>()));
         ptr::write(pointer.cast(), size);
     }
     Ok(())
 }
 
-/// Once a struct has grown, its first release's size must still pass here, and the two callers must copy only that much.
-unsafe fn struct_size<T>(pointer: *const T, name: &str) -> Result<usize> {
+unsafe fn struct_size<T: Growing>(pointer: *const T, name: &str) -> Result<usize> {
     // SAFETY: see the module's comment.
-    let (size, need) = (*unsafe { handle(pointer.cast::<usize>(), name) }?, size_of::<T>());
-    ensure!(size >= need, InvalidArgument, "`{name}->struct_size` is {size}; set it to the struct's sizeof, {need}");
+    let size = *unsafe { handle(pointer.cast::<usize>(), name) }?;
+    // Every `sizeof` is a multiple of the alignment. Another size could end inside a field.
+    let is_possible = size >= size_of::<T>() || (size >= T::FIRST_SIZE && size % align_of::<T>() == 0);
+    ensure!(
+        is_possible,
+        InvalidArgument,
+        "`{name}->struct_size` is {size}; set it to the struct's sizeof, {}",
+        size_of::<T>()
+    );
     Ok(size)
 }

@@ -1,12 +1,15 @@
 //! Contexts.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 
 use super::arg;
+use super::array::{array_of, ndpress_array};
 use super::bytes::ndpress_bytes;
+use super::dtype::{ndpress_dtype, ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{create, free, guard};
 use crate::context::Context;
+use crate::dtype::DType;
 
 /// Settings, the codecs, the default codec and a private thread pool: ND4J's compressor. Every call on a context,
 /// `_free` aside, is safe from several threads at once.
@@ -23,7 +26,7 @@ pub(super) unsafe fn resolve<'a>(context: *const ndpress_context) -> &'a Context
 /// Makes a context with the built-in codecs and the default settings.
 ///
 /// Its threads start on first need, and are joined when it and all that was made from it have been freed. A forked
-/// child may go on using it, if no other thread was changing it during the fork.
+/// child may go on using it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_context_new(
     out: *mut *mut ndpress_context,
@@ -69,6 +72,51 @@ pub unsafe extern "C" fn ndpress_context_get(
 pub unsafe extern "C" fn ndpress_context_codec_count(context: *const ndpress_context) -> usize {
     // SAFETY: the caller keeps the header's rules.
     unsafe { resolve(context) }.codecs().len()
+}
+
+/// `ndpress_array_copy_to` on the context's threads. Calls that take no context work on the calling thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_context_copy_array(
+    context: *const ndpress_context,
+    array: *const ndpress_array,
+    order: ndpress_order,
+    dst: *mut c_void,
+    dst_len: usize,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        guard(err, || {
+            let dst = arg::bytes_mut(dst, dst_len, "dst")?;
+            resolve(context).copy_array(array_of(array, "array")?, order_from(order)?, dst)
+        })
+    }
+}
+
+/// `ndpress_array_duplicate` on the context's threads.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_context_duplicate_array(
+    context: *const ndpress_context,
+    array: *const ndpress_array,
+    order: ndpress_order,
+    out: *mut *mut ndpress_array,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || resolve(context).duplicate_array(array_of(array, "array")?, order_from(order)?)) }
+}
+
+/// `ndpress_array_convert` on the context's threads.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_context_convert_array(
+    context: *const ndpress_context,
+    array: *const ndpress_array,
+    dtype: ndpress_dtype,
+    out: *mut *mut ndpress_array,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || resolve(context).convert_array(array_of(array, "array")?, DType::from_code(dtype)?)) }
 }
 
 /// Releases a context. What was made from it keeps working.

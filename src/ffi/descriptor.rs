@@ -35,6 +35,12 @@ pub struct ndpress_descriptor {
     pub compressed_len: usize,
 }
 
+// SAFETY: it is `repr(C)`, and zeros are valid.
+unsafe impl arg::Growing for ndpress_descriptor {
+    /// cbindgen:ignore
+    const FIRST_SIZE: usize = arg::size_through!(Self, compressed_len: usize);
+}
+
 impl ndpress_descriptor {
     fn of(descriptor: &Descriptor) -> Self {
         let mut codec = [0; MAX_CODEC_NAME_BYTES + 1];
@@ -75,14 +81,6 @@ fn compressed(buffer: &Buffer) -> Result<Compressed> {
     buffer.compressed().ok_or_else(|| error!(InvalidState, "the buffer is not compressed"))
 }
 
-struct Payload(Compressed);
-
-impl AsRef<[u8]> for Payload {
-    fn as_ref(&self) -> &[u8] {
-        self.0.payload()
-    }
-}
-
 /// ==== Descriptors and payloads ====
 ///
 /// Fills `descriptor`. A plain buffer is `NDPRESS_ERR_INVALID_STATE`. For an array, see `ndpress_array_buffer`.
@@ -110,13 +108,13 @@ pub unsafe extern "C" fn ndpress_buffer_payload(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || Ok(Memory::from_owner(Payload(compressed(buffer_of(buffer)?)?)))) }
+    unsafe { create(out, err, || Ok(Memory::from_owner(compressed(buffer_of(buffer)?)?))) }
 }
 
 /// Makes a compressed buffer from a descriptor and a copy of its payload, without decoding it.
 ///
 /// A descriptor without a type describes floats, as in ND4J. If the context lacks the codec, the buffer can still be
-/// stored, and decoding it is `NDPRESS_ERR_NOT_FOUND`.
+/// stored, and decoding it is `NDPRESS_ERR_NOT_FOUND`. Otherwise `is_lossless` is taken from the codec.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_buffer_from_payload(
     context: *const ndpress_context,

@@ -2,12 +2,12 @@
 
 use std::ffi::c_char;
 use std::ptr;
-use std::sync::LazyLock;
 
 use super::bytes::Text;
 use crate::array::Order;
 use crate::dtype::DType;
 use crate::error::{Result, error};
+use crate::runtime::Lazy;
 
 /// The type of an array's elements: `NDPRESS_BOOL` and so on. The numbers are those of SameDiff's DType, and types
 /// that it lacks start at 64. A later release may add more.
@@ -79,7 +79,7 @@ pub(super) fn order_code(order: Order) -> ndpress_order {
 /// The lower-case name, such as "float32", or NULL for an unknown number. The text is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn ndpress_dtype_name(dtype: ndpress_dtype) -> *const c_char {
-    static NAMES: LazyLock<Vec<Text>> = LazyLock::new(|| DType::ALL.iter().map(|of| Text::new(of.name())).collect());
+    static NAMES: Lazy<Vec<Text>> = Lazy::new(|| DType::ALL.iter().map(|of| Text::new(of.name())).collect());
     DType::ALL.iter().position(|known| known.code() == dtype).map_or(ptr::null(), |at| NAMES[at].as_ptr())
 }
 

@@ -8,7 +8,6 @@ use super::bytes::ndpress_bytes;
 use super::dtype::{ndpress_dtype, ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create, guard, peek};
-use crate::array::{Array, Pinned};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::runtime::lock;
@@ -18,14 +17,6 @@ pub(super) unsafe fn scalar(dtype: ndpress_dtype, value: *const c_void) -> Resul
     let dtype = DType::from_code(dtype)?;
     // SAFETY: the caller passes on NULL or one element of that type.
     Ok(Scalar::load(dtype, unsafe { arg::bytes(value, dtype.width()?, "value") }?))
-}
-
-/// Pins the array's buffer, and gives the address of the element whose indices are all zero.
-pub(super) fn pin(array: &Array) -> Result<(Pinned, *mut c_void)> {
-    let width = array.dtype().width()?;
-    let pinned = array.buffer().pin()?;
-    let first = pinned.as_ptr().wrapping_add(array.layout().offset().wrapping_mul(width));
-    Ok((pinned, if array.is_empty() { std::ptr::null_mut() } else { first.cast() }))
 }
 
 /// ==== Elements ====
@@ -116,7 +107,8 @@ pub unsafe extern "C" fn ndpress_array_pin(
     unsafe {
         answer((data, "data"), err, || {
             let handle = arg::handle(array, "array")?;
-            let (pinned, first) = pin(&handle.array)?;
+            let pinned = handle.array.pin()?;
+            let first = if handle.array.is_empty() { std::ptr::null_mut() } else { pinned.first_element().cast() };
             *lock(&handle.pin) = Some(pinned);
             Ok(first)
         })

@@ -29,6 +29,30 @@ pub struct ndpress_loss {
     pub relative_rmse: f64,
     /// The number of finite values that were clamped or became infinite.
     pub clamped: i64,
+    /// The values that changed and are not finite in both, by what they are in the result. The errors leave them out.
+    pub became_nan: i64,
+    pub became_infinite: i64,
+    pub became_finite: i64,
+}
+
+impl From<Loss> for ndpress_loss {
+    fn from(loss: Loss) -> Self {
+        Self {
+            struct_size: size_of::<Self>(),
+            max_abs_error: loss.max_abs_error(),
+            relative_rmse: loss.relative_rmse(),
+            clamped: loss.clamped() as i64,
+            became_nan: loss.became_nan() as i64,
+            became_infinite: loss.became_infinite() as i64,
+            became_finite: loss.became_finite() as i64,
+        }
+    }
+}
+
+// SAFETY: it is `repr(C)`, and zeros are valid.
+unsafe impl arg::Growing for ndpress_loss {
+    /// cbindgen:ignore
+    const FIRST_SIZE: usize = arg::size_through!(Self, clamped: i64);
 }
 
 fn operation(op: ndpress_op) -> Result<Op> {
@@ -126,13 +150,7 @@ pub unsafe extern "C" fn ndpress_array_loss(
     unsafe {
         guard(err, || {
             arg::fill_sized(loss, "loss", || {
-                let loss = Loss::between(array_of(original, "original")?, array_of(result, "result")?)?;
-                Ok(ndpress_loss {
-                    struct_size: 0,
-                    max_abs_error: loss.max_abs_error(),
-                    relative_rmse: loss.relative_rmse(),
-                    clamped: loss.clamped() as i64,
-                })
+                Ok(Loss::between(array_of(original, "original")?, array_of(result, "result")?)?.into())
             })
         })
     }

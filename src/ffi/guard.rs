@@ -4,7 +4,7 @@
 //! As in [`arg`]: each pointer is NULL, or what the header asks for.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use super::arg;
 use super::error::{NDPRESS_OK, ndpress_error, ndpress_status};
@@ -46,8 +46,18 @@ pub(super) unsafe fn create<H, T: Into<H>>(
     call: impl FnOnce() -> Result<T>,
 ) -> ndpress_status {
     // SAFETY: see the module's comment.
+    unsafe { create_raw(out, err, || Ok(NonNull::from(Box::leak(Box::new(call()?.into()))))) }
+}
+
+/// [`create`] for a call that allocates its result by itself.
+pub(super) unsafe fn create_raw<H>(
+    out: *mut *mut H,
+    err: *mut *mut ndpress_error,
+    call: impl FnOnce() -> Result<NonNull<H>>,
+) -> ndpress_status {
+    // SAFETY: see the module's comment.
     unsafe {
-        let status = answer((out, "out"), err, || Ok(Box::into_raw(Box::new(call()?.into()))));
+        let status = answer((out, "out"), err, || Ok(call()?.as_ptr()));
         if status != NDPRESS_OK {
             arg::put(out, ptr::null_mut());
         }

@@ -27,6 +27,12 @@ pub struct ndpress_tensor_stats {
     pub has_element_wise_stride: bool,
 }
 
+// SAFETY: it is `repr(C)`, and zeros are valid.
+unsafe impl arg::Growing for ndpress_tensor_stats {
+    /// cbindgen:ignore
+    const FIRST_SIZE: usize = arg::size_through!(Self, has_element_wise_stride: bool);
+}
+
 /// ==== The layout planner ====
 ///
 /// ND4J's `canDoOpDirectly`: tells whether one flat loop serves an element-wise operation on these arrays.

@@ -106,6 +106,12 @@ pub struct ndpress_codec_definition {
     pub user: *mut c_void,
 }
 
+// SAFETY: it is `repr(C)`, and zeros are valid.
+unsafe impl arg::Growing for ndpress_codec_definition {
+    /// cbindgen:ignore
+    const FIRST_SIZE: usize = arg::size_through!(Self, user: *mut c_void);
+}
+
 struct UserCodec {
     name: String,
     summary: String,

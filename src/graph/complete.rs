@@ -27,6 +27,7 @@ impl Graph {
             "a graph in the 2018 schema cannot be saved, because today's ops have other numbers; \
              its arrays can be converted to another format"
         );
+        self.variables.iter().try_for_each(Variable::check_type)?;
         let mut graph = self.clone();
         let mut seen = HashSet::new();
         let is_new = |node: &Node| (node.id == 0 && !self.zero_is_an_id) || !seen.insert(node.id);

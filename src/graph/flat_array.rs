@@ -25,6 +25,8 @@ pub struct FlatArray {
     array: Array,
     /// Tells ND4J's two kinds of empty array apart, which an `Array` does not.
     stored: Option<Box<ShapeInfo>>,
+    /// The type of the variable that it was loaded with.
+    pub(super) loaded_for: Option<DType>,
 }
 
 impl FlatArray {
@@ -74,7 +76,7 @@ impl FlatArray {
 
 impl From<Array> for FlatArray {
     fn from(array: Array) -> Self {
-        Self { array, stored: None }
+        Self { array, stored: None, loaded_for: None }
     }
 }
 
@@ -144,7 +146,11 @@ impl<'a> Stored<'a> {
             None => self.strings(runtime)?,
         };
         let buffer = Buffer::of_len(self.dtype, layout.span().end, memory).map_err(as_corrupt)?;
-        Ok(FlatArray { array: Array::new(buffer, layout.clone())?, stored: Some(Box::new(self.info.clone())) })
+        Ok(FlatArray {
+            array: Array::new(buffer, layout.clone())?,
+            stored: Some(Box::new(self.info.clone())),
+            loaded_for: None,
+        })
     }
 
     /// The strings as an array holds them: little-endian offsets, then the bytes.

@@ -1,10 +1,10 @@
 //! Op numbers: fixed for logic ops, a hash for custom ops, and a table for the legacy ones.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use super::{Coded, OpType};
 use crate::error::{Result, ensure, error};
+use crate::runtime::Lazy;
 
 pub(super) const ENTER: i64 = 100;
 
@@ -19,10 +19,10 @@ const LOGIC: [(&str, i64); 7] = [
 ];
 
 /// Other names of custom ops, beside the native op's own name, which is the one that is hashed.
-static ALIASES: LazyLock<HashMap<&str, &str>> =
-    LazyLock::new(|| include_str!("aliases.tsv").lines().skip(1).filter_map(|line| line.split_once('\t')).collect());
+static ALIASES: Lazy<HashMap<&str, &str>> =
+    Lazy::new(|| include_str!("aliases.tsv").lines().skip(1).filter_map(|line| line.split_once('\t')).collect());
 
-static LEGACY: LazyLock<HashMap<&str, (OpType, i64)>> = LazyLock::new(|| {
+static LEGACY: Lazy<HashMap<&str, (OpType, i64)>> = Lazy::new(|| {
     let row = |line: &'static str| {
         let (op_type, rest) = line.split_once('\t')?;
         let (number, name) = rest.split_once('\t')?;

@@ -120,12 +120,17 @@ impl<'a, 's> Loader<'a, 's> {
     fn variable(&mut self, table: fb::FlatVariable) -> Result<Variable> {
         self.spend(size_of::<Variable>())?;
         let name = self.name(table.name())?;
+        let dtype = DType::from_flat(table.dtype().0)?;
+        let mut array = table.ndarray().map(|array| self.large_array(array, &name, None)).transpose()?;
+        if let Some(array) = &mut array {
+            array.loaded_for = Some(dtype);
+        }
         Ok(Variable {
             id: table.id().map(id).unwrap_or_default(),
             variable_type: Coded::from_flat(table.variabletype().0)?,
-            dtype: DType::from_flat(table.dtype().0)?,
+            dtype,
             shape: table.shape().map(|sizes| self.numbers(Some(sizes))).transpose()?,
-            array: table.ndarray().map(|array| self.large_array(array, &name, None)).transpose()?,
+            array,
             device: table.device(),
             control_deps: self.strings(table.controlDeps())?,
             control_deps_for_op: self.strings(table.controlDepForOp())?,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{FlatArray, Named, VariableType};
 use crate::dtype::DType;
+use crate::error::{Result, ensure};
 
 /// What a file calls a variable: a number, and an index. The outputs of a node share the node's number.
 ///
@@ -36,7 +37,7 @@ pub struct Variable {
     pub dtype: DType,
     /// A placeholder's sizes, with -1 for one that is unknown, or `None` if even the rank is unknown.
     pub shape: Option<Vec<i64>>,
-    /// The stored value.
+    /// The stored value. A graph is not saved if this has another type than `dtype`, unless it was loaded so.
     pub array: Option<FlatArray>,
     /// The device; -1 is any.
     pub device: i32,
@@ -84,6 +85,18 @@ impl Variable {
     /// The output of a node.
     pub fn output(name: impl Into<String>, dtype: DType) -> Self {
         Self::new(name, VariableType::Array, dtype)
+    }
+
+    /// Refuses an array of another type, unless a file had it so: ND4J has saved such graphs, and they must survive.
+    pub(super) fn check_type(&self) -> Result<()> {
+        let Self { name, dtype, array: Some(array), .. } = self else { return Ok(()) };
+        let found = array.dtype();
+        ensure!(
+            found == *dtype || array.loaded_for == Some(*dtype),
+            InvalidArgument,
+            "the variable {name:?} has the type {dtype}, but its array holds {found}; convert the array, or set dtype"
+        );
+        Ok(())
     }
 }
 

@@ -1,11 +1,17 @@
 //! What work may use: threads, SIMD level, memory, and the parts of the format.
 
+mod fork;
+mod holds;
+mod lock;
 mod parallel;
 mod pipeline;
 mod pool;
+mod scope;
 
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use fork::{Lazy, PerProcess};
+pub(crate) use lock::{Lock, ReadGuard, WriteGuard};
 pub(crate) use pipeline::Queue;
 
 use crate::error::{Result, ensure, error};
@@ -32,12 +38,8 @@ impl Runtime {
 
     /// The calling thread at the best level, for calls that have no context.
     pub(crate) fn solo() -> &'static Self {
-        static SOLO: LazyLock<Runtime> = LazyLock::new(|| Runtime {
-            pool: None,
-            level: Level::best(),
-            max_bytes: DEFAULT_MAX_BYTES,
-            compatible: false,
-        });
+        static SOLO: Lazy<Runtime> =
+            Lazy::new(|| Runtime { pool: None, level: Level::best(), max_bytes: DEFAULT_MAX_BYTES, compatible: false });
         &SOLO
     }
 

@@ -93,16 +93,14 @@ impl Runtime {
         });
     }
 
-    /// Runs `task` on the calling thread and on up to `threads - 1` others, and waits for them all.
+    /// Runs `task` on the calling thread, and on up to `threads - 1` workers that are free before it ends there.
     fn broadcast(&self, threads: usize, task: &(dyn Fn() + Sync)) {
-        let started = self.pool.as_ref().filter(|_| threads > 1).and_then(|pool| pool.start());
-        match started.as_ref().and_then(|started| started.rayon()) {
-            Some(rayon) => rayon.in_place_scope(|scope| {
-                (1..threads).for_each(|_| scope.spawn(|_| task()));
-                task();
-            }),
-            None => task(),
-        }
+        self.scope(threads > 1, |scope| {
+            if let Some(scope) = scope {
+                (1..threads).for_each(|_| scope.spawn(task));
+            }
+            task();
+        });
     }
 }
 

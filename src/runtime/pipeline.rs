@@ -1,10 +1,10 @@
 //! Overlaps I/O with coding. The calling thread reads and writes, in order, and the pool codes between.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::{Receiver, sync_channel};
 
-use super::{Runtime, lock};
+use super::Runtime;
+use super::scope::Scope;
 use crate::error::{Result, error};
 
 /// Work below this many bytes is done sooner than another thread wakes.
@@ -12,14 +12,10 @@ const WORTH_A_THREAD: u64 = 64 << 10;
 /// Caps the jobs under way, and so the memory, on machines with many cores.
 const MOST_JOBS: usize = 48;
 
-type Job<'env, T> = (Box<dyn FnOnce() -> T + Send + 'env>, SyncSender<T>);
-type Waiting<'env, T> = Arc<Mutex<VecDeque<Job<'env, T>>>>;
-
 /// Takes the jobs of a [`Runtime::pipeline`].
 pub(crate) struct Queue<'a, 'env, T> {
-    scope: Option<&'a rayon::Scope<'env>>,
+    scope: Option<&'a Scope<'a, 'env>>,
     window: usize,
-    waiting: Waiting<'env, T>,
     results: VecDeque<Receiver<T>>,
     consume: &'a mut dyn FnMut(T) -> Result<()>,
 }
@@ -36,18 +32,12 @@ impl Runtime {
         produce: impl FnOnce(&mut Queue<'_, 'env, T>) -> Result<R>,
     ) -> Result<R> {
         let window = (3 * self.threads()).min(MOST_JOBS);
-        let run = |scope: Option<&rayon::Scope<'env>>| {
-            let mut queue =
-                Queue { scope, window, waiting: Arc::default(), results: VecDeque::new(), consume: &mut consume };
-            let outcome = produce(&mut queue).and_then(|value| queue.drain().map(|()| value));
-            lock(&queue.waiting).clear();
-            outcome
-        };
-        let started = self.pool.as_ref().filter(|_| bytes >= 16 * WORTH_A_THREAD).and_then(|pool| pool.start());
-        match started.as_ref().and_then(|started| started.rayon()) {
-            Some(rayon) => rayon.in_place_scope(|scope| run(Some(scope))),
-            None => run(None),
-        }
+        self.scope(bytes >= 16 * WORTH_A_THREAD, |scope| {
+            let mut queue = Queue { scope, window, results: VecDeque::new(), consume: &mut consume };
+            let value = produce(&mut queue)?;
+            queue.drain()?;
+            Ok(value)
+        })
     }
 }
 
@@ -58,10 +48,8 @@ impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
             return self.push_result(job());
         };
         let (sender, receiver) = sync_channel(1);
-        lock(&self.waiting).push_back((Box::new(job), sender));
-        let waiting = Arc::clone(&self.waiting);
-        scope.spawn(move |_| {
-            run_one(&waiting);
+        scope.spawn(move || {
+            let _ = sender.send(job()); // nobody listens once the pipeline has failed
         });
         self.enqueue(receiver)
     }
@@ -91,7 +79,7 @@ impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
         while self.results.len() > keep {
             let result = match self.results[0].try_recv() {
                 Ok(result) => result,
-                Err(_) if run_one(&self.waiting) => continue,
+                Err(_) if self.scope.is_some_and(Scope::run_here) => continue,
                 Err(_) => self.results[0].recv().map_err(|_| error!(Internal, "a job panicked"))?,
             };
             self.results.pop_front();
@@ -99,11 +87,4 @@ impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
         }
         Ok(())
     }
-}
-
-/// Runs the oldest job that no thread has taken, if there is one.
-fn run_one<T>(waiting: &Waiting<'_, T>) -> bool {
-    let Some((job, sender)) = lock(waiting).pop_front() else { return false };
-    let _ = sender.send(job()); // nobody listens once the pipeline has failed
-    true
 }

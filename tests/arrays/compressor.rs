@@ -194,3 +194,10 @@ fn every_codec_takes_every_kind_of_view() {
         }
     }
 }
+
+#[test]
+fn a_descriptor_cannot_call_a_lossy_codec_lossless() {
+    let claim = Descriptor::new("FLOAT16", CodecKind::Lossless, DType::Float32, 1, 2).unwrap();
+    let buffer = Context::new().compressed_buffer(&claim, Memory::zeroed(2).unwrap()).unwrap();
+    assert_eq!(buffer.compressed().unwrap().descriptor().kind, CodecKind::Lossy);
+}

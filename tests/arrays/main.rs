@@ -1,8 +1,10 @@
 //! Arrays, the layout planner, the compressor and the context.
 
+mod callbacks;
 mod compressor;
 mod context;
 mod elementwise;
+mod importing;
 mod planner;
 mod scalars;
 mod views;

@@ -24,6 +24,23 @@ fn errors_are_measured_over_the_finite_values() {
 }
 
 #[test]
+fn every_change_to_or_from_nan_and_infinity_is_counted() {
+    let classes = [1.0, f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
+    // Each of the 16 pairs, over several jobs.
+    let rounds = 40_000;
+    let original = classes.map(|value| [value; 4]).as_flattened().repeat(rounds);
+    let loss = between(&original, &classes.repeat(4 * rounds));
+    let counts = [loss.became_nan(), loss.became_infinite(), loss.became_finite(), loss.non_finite_changes()];
+    assert_eq!(counts, [3, 6, 3, 12].map(|pairs| pairs * rounds as u64));
+    assert_eq!(loss.max_abs_error(), 0.0);
+    assert_eq!(between(&original, &original).non_finite_changes(), 0);
+
+    let masked = array(&[0.0, f32::NEG_INFINITY, f32::NEG_INFINITY]);
+    let without_infinities = Context::new().codec("FLOAT8_E4M3").unwrap().compress(&masked).unwrap();
+    assert_eq!(Loss::between(&masked, &without_infinities).unwrap().became_nan(), 2);
+}
+
+#[test]
 fn both_parts_of_a_complex_value_count() {
     for loss in [between(&[[3.0f32, 4.0]], &[[3.0f64, 0.0]]), between(&[[3.0f32, 4.0]], &[3i64])] {
         assert_eq!((loss.max_abs_error(), loss.relative_rmse()), (4.0, 0.8));

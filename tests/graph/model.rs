@@ -146,3 +146,11 @@ fn every_field_can_be_copied_by_its_key() {
     assert_fails(variable.set("device", &i64::MAX.into()), ErrorKind::InvalidArgument, "device");
     assert_fails(variable.set("name", &Value::NULL), ErrorKind::InvalidArgument, "one value");
 }
+
+#[test]
+fn a_variable_whose_array_has_another_type_is_not_saved() {
+    let mut graph = Graph::new();
+    graph.variables.add(Variable::constant("w", floats(&[0.5]))).unwrap();
+    graph.variables.edit("w", |variable| variable.dtype = DType::Int32).unwrap();
+    assert_fails(graph.to_bytes(), ErrorKind::InvalidArgument, "has the type int32, but its array holds float32");
+}

@@ -10,7 +10,10 @@ use crate::region::Region;
 use crate::wire::{Fields, Record, put, record};
 
 put! {
-    Loss: |loss| [loss.max_abs_error(), loss.relative_rmse(), loss.clamped()];
+    Loss: |loss| [
+        loss.max_abs_error(), loss.relative_rmse(), loss.clamped(), loss.became_nan(), loss.became_infinite(),
+        loss.became_finite(),
+    ];
 }
 
 /// Makes a handle of `array`, and says all about it that never changes, then the bytes that it adds to the process.

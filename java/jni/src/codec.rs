@@ -56,10 +56,7 @@ natives! {
     fn codec_decode(env, codec: Handle<Coder>, src: Region, dst: Region, dtype: DType, shape: Vec<usize>) -> usize {
         src.refuse_overlap(&dst)?;
         let src = src.into_memory(env)?;
-        dst.fill(env, |dst| {
-            codec.decode(dtype, &shape, &src, dst)?;
-            Ok(Layout::dense(&shape, Order::C)?.len() * dtype.size().unwrap_or_default())
-        })
+        dst.fill(env, |dst| codec.decode(dtype, &shape, &src, dst).and_then(|()| dtype.byte_len(&shape)))
     }
 
     fn codec_compress(_, codec: Handle<Coder>, array: Handle<Array>) -> Array {
@@ -101,13 +98,7 @@ natives! {
     }
 
     fn payload(_, array: Handle<Array>) -> Memory {
-        struct Payload(Compressed);
-        impl AsRef<[u8]> for Payload {
-            fn as_ref(&self) -> &[u8] {
-                self.0.payload()
-            }
-        }
-        Ok(Memory::from_owner(Payload(compressed(&array)?)))
+        Ok(Memory::from_owner(compressed(&array)?))
     }
 
     fn payload_to(env, array: Handle<Array>, dst: Region) -> usize {

@@ -3,7 +3,7 @@
 use std::sync::{RwLock, RwLockReadGuard, TryLockError, TryLockResult};
 
 use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo};
-use ndpress::{Array, Context, Input, Layout, Memory, Order, ReadOptions, Reader, TensorInfo};
+use ndpress::{Array, Context, Input, Memory, Order, ReadOptions, Reader, TensorInfo};
 
 use crate::call::{Result, failure, natives};
 use crate::handle::Handle;
@@ -128,7 +128,7 @@ natives! {
         let index = reader.find(&name)?;
         dst.fill(env, |dst| {
             reader.read_box_into(index, &start, &shape, order, dst)?;
-            Ok(Layout::dense(&shape, order)?.len() * reader.tensors()[index].dtype.size().unwrap_or_default())
+            reader.tensors()[index].dtype.byte_len(&shape)
         })
     }
 }
