@@ -120,7 +120,7 @@ fn crafted_payloads_give_an_error_or_the_same_elements_at_every_level() {
 #[test]
 fn the_largest_and_deepest_chunk_decodes() {
     let count = 1 << 20;
-    // The mask is all ones, and each parted plane sends all its bytes on to the next.
+    // The mask is all ones, and each partitioned plane sends all its bytes on to the next.
     let nested = |depth: usize| [&[16, 1, 0xFF][..], &[4, 1, 0xFF].repeat(depth), &[1, 7]].concat();
     for coder in at_each_level("EXACT") {
         assert!(decode(&coder, DType::UInt8, count, &chunk(1, count, &nested(4))).unwrap() == vec![7; count]);

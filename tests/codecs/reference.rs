@@ -25,7 +25,7 @@ pub const STAGES: [&str; 17] = [
     "escape",
     "wide leaf",
     "zstd",
-    "parted",
+    "partitioned",
     "lossless",
     "quantized",
     "outliers",
@@ -153,7 +153,7 @@ impl<'a> Input<'a> {
             return Vec::new();
         }
         let coder = self.number(1) as usize;
-        self.met.insert(["stored", "constant", "huffman", "zstd", "parted"][coder]);
+        self.met.insert(["stored", "constant", "huffman", "zstd", "partitioned"][coder]);
         let bytes = match coder {
             0 => self.take(count).to_vec(),
             1 => self.take(1).repeat(count),

@@ -100,6 +100,13 @@ impl<'a> ByteReader<'a> {
         Err(error!(Corrupt, "a number takes more than 4 bytes"))
     }
 
+    /// A distance between two of `count` words.
+    pub fn lag(&mut self, count: usize) -> Result<usize> {
+        let lag = self.varint()?;
+        ensure!((1..count).contains(&lag), Corrupt, "it has a lag of {lag} among {count} words");
+        Ok(lag)
+    }
+
     /// A mask of `count` bits.
     pub fn mask(&mut self, count: usize) -> Result<&'a [u8]> {
         let mask = self.bytes(count.div_ceil(8))?;

@@ -123,7 +123,8 @@ impl ChunkCoder {
                 elements.copy_from_slice(chunk.body);
                 return Ok(());
             }
-            let ((tools, arena), mut body) = (scratch.open(room(elements.len()))?, ByteReader(chunk.body));
+            let (tools, arena) = scratch.open(room(elements.len()))?;
+            let mut body = ByteReader(chunk.body);
             // The next chunk is about as long.
             tools.prefetcher = Prefetcher::new(&src[chunk.end..src.len().min(chunk.end + chunk.checked.len())]);
             decode(tools, arena, &mut body, elements)?;
@@ -184,16 +185,20 @@ struct Batch<'a> {
 
 /// Checks that the chunks tile both `src` and `dst`, and groups them.
 fn batches<'a>(job: &Job<'_>, src: &[u8], mut dst: &'a mut [u8]) -> Result<Vec<Batch<'a>>> {
-    let (mut batches, mut at, count) = (Vec::new(), 0, job.count());
+    let count = job.count();
+    let mut batches = Vec::new();
+    let mut at = 0;
     // Threads that share a fresh huge page would wait for each other while it is cleared.
     let share = (dst.len() / 16).clamp(CHUNK_BYTES, 8 * CHUNK_BYTES);
     while !dst.is_empty() {
-        let (start, mut len) = (at, 0);
+        let start = at;
+        let mut len = 0;
         while len < dst.len().min(share) {
             let missing = (dst.len() - len) / job.element_size();
             ensure!(at < src.len(), Corrupt, "the payload is cut short: it lacks {missing} of {count} elements");
             let chunk = Chunk::at(src, at, job.element_size())?;
-            (at, len) = (chunk.end, len + chunk.decoded_len);
+            at = chunk.end;
+            len += chunk.decoded_len;
         }
         let elements = dst.split_off_mut(..len);
         let elements =
@@ -218,11 +223,15 @@ impl<'a> Chunk<'a> {
     fn at(payload: &'a [u8], start: usize, element_size: usize) -> Result<Self> {
         let read = || {
             let mut reader = ByteReader(&payload[start..]);
-            let (_format, count, len) = (reader.byte()?, reader.varint()?, reader.varint()?);
-            let (decoded_len, most) = (count.saturating_mul(element_size), MAX_CHUNK_BYTES / element_size);
+            let _format = reader.byte()?;
+            let count = reader.varint()?;
+            let len = reader.varint()?;
+            let decoded_len = count.saturating_mul(element_size);
+            let most = MAX_CHUNK_BYTES / element_size;
             ensure!((1..=most).contains(&count), Corrupt, "it claims {count} elements, but must have 1 to {most}");
             ensure!(len <= decoded_len, Corrupt, "it claims {len} bytes, but its elements have only {decoded_len}");
-            let (body, checksum) = (reader.bytes(len)?, reader.number(CHECKSUM_BYTES)?);
+            let body = reader.bytes(len)?;
+            let checksum = reader.number(CHECKSUM_BYTES)?;
             let end = payload.len() - reader.0.len();
             Ok(Self { checked: &payload[start..end - CHECKSUM_BYTES], checksum, body, decoded_len, end })
         };

@@ -6,12 +6,12 @@
 
 pub(super) mod bytes;
 pub(super) mod chunks;
-mod code;
 pub(super) mod plan;
 pub(super) mod plane;
+mod repeats;
+mod residuals;
 pub(super) mod sample;
 pub(super) mod scratch;
-mod tree;
 pub(super) mod words;
 
 use super::{Codec, Job};

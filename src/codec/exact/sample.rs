@@ -1,24 +1,29 @@
-//! Cheap measures of a plane, from which the encoder chooses.
-
-use crate::kernel::Level;
-use crate::kernel::exact::masks::{self, ByteTest};
-use crate::kernel::exact::planes::MAX_WIDTH;
+//! Samples and their entropies, from which the encoder chooses. All of it is integer arithmetic.
 
 /// One bit, in the fixed-point unit of entropies.
-pub(super) const BIT: u64 = 1 << 16;
+pub(in crate::codec) const BIT: u64 = 1 << 16;
 
 /// What each distinct symbol adds to a sample's bits, to correct for the sample's size as Miller and Madow do.
-pub(super) const NEW_SYMBOL: u64 = BIT * 72 / 100;
+pub(in crate::codec) const NEW_SYMBOL: u64 = BIT * 72 / 100;
 
-/// `log2(1 + i / 256)` in units of [`BIT`], found digit by digit through squaring.
+/// 2^64 over the golden ratio. Its multiples spread evenly, so it serves to scatter samples and to hash.
+pub(in crate::codec) const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// `log2(1 + i / 256)` in units of [`BIT`].
 const LOG2_FRACTIONS: &[u16; 256] = &{
-    let (mut table, mut index) = ([0; 256], 0);
+    let mut table = [0; 256];
+    let mut index = 0;
     while index < 256 {
-        let (mut value, mut digit) = ((256 + index as u64) << 22, 16);
-        while digit > 0 {
-            (value, digit) = ((value * value) >> 30, digit - 1);
-            table[index] |= ((value >> 31) as u16) << digit;
-            value = value >> (value >> 31);
+        // A number from 1 to 2, with 30 bits of fraction. Squaring it doubles its logarithm, whose next binary digit
+        // is 1 if the square has reached 2. Then it is halved.
+        let mut value = (256 + index as u64) << 22;
+        let mut place = 16;
+        while place > 0 {
+            place -= 1;
+            value = (value * value) >> 30;
+            let digit = value >> 31;
+            table[index] |= (digit as u16) << place;
+            value >>= digit;
         }
         index += 1;
     }
@@ -26,10 +31,26 @@ const LOG2_FRACTIONS: &[u16; 256] = &{
 };
 
 /// `count * log2(count)` in units of [`BIT`].
-pub(super) const fn weighted_log2(count: u32) -> u64 {
+pub(in crate::codec) const fn weighted_log2(count: u32) -> u64 {
     let whole = (count | 1).ilog2();
+    // The eight bits after the leading one.
     let fraction = LOG2_FRACTIONS[((count as u64) << 8 >> whole) as usize % 256];
     count as u64 * (whole as u64 * BIT + fraction as u64)
+}
+
+/// The share of the size that a slower coding must save.
+#[derive(Clone, Copy)]
+pub(super) struct Saving(usize);
+
+impl Saving {
+    pub const fn one_in(parts: usize) -> Self {
+        Self(parts)
+    }
+
+    /// What is left of `size` after the saving.
+    pub const fn off(self, size: usize) -> usize {
+        size - size / self.0
+    }
 }
 
 /// The starts of `runs` runs of `len` items, spread over `count` items, which must be enough for them.
@@ -38,17 +59,35 @@ pub(super) const fn weighted_log2(count: u32) -> u64 {
 pub(in crate::codec) fn spread(count: usize, runs: usize, len: usize) -> impl Iterator<Item = usize> + Clone {
     let share = count / runs;
     (0..runs).map(move |run| {
-        let fraction = u64::from((run as u32).wrapping_mul(0x9E37_79B9));
+        // How far into its share, out of 2^32.
+        let fraction = u64::from((run as u32).wrapping_mul((GOLDEN_RATIO >> 32) as u32));
         run * share + ((fraction * (share - len + 1) as u64) >> 32) as usize
     })
 }
 
-fn eight(bytes: &[u8], at: usize) -> u64 {
+/// The eight bytes from `at` on.
+pub(super) fn eight(bytes: &[u8], at: usize) -> u64 {
     bytemuck::pod_read_unaligned(&bytes[at..at + 8])
 }
 
+/// The bytes in the first sample of a plane, which tells whether a larger one is worth taking.
+const PILOT_BYTES: usize = 512;
+/// The pairs of bytes in it.
+const PILOT_PAIRS: usize = PILOT_BYTES * PILOT_BYTES / 2;
+/// Evenly spread bytes make one pair in 256 equal. Noise may have a fifth more, which is a quarter of a bit.
+const NOISE_PAIRS: usize = PILOT_PAIRS / 256 * 6 / 5;
+/// Enough for a plane that is mostly one byte, since that will be partitioned and sampled again.
+const SKEWED_SAMPLE_BYTES: usize = 1024;
+/// A code loses about 0.7 bits for each distinct byte over the sample's size: with this many each, 1/400 of a bit.
+const SAMPLE_BYTES_PER_SYMBOL: usize = 288;
+const MIN_SAMPLE_BYTES: usize = 4096;
+/// Counting more than one byte in this many would take as long as coding them all.
+const MIN_BYTES_PER_SAMPLED: usize = 7;
+/// If every byte of a sample is seen this often, there are hardly any that it missed.
+const WELL_SEEN: u32 = 9;
+
 /// How often each byte occurs in a plane, or in a sample of it.
-pub(super) struct Histogram {
+pub(in crate::codec) struct Histogram {
     pub counts: [u32; 256],
     pub total: u32,
 }
@@ -56,31 +95,30 @@ pub(super) struct Histogram {
 impl Histogram {
     /// `None` if a first look finds the bytes too evenly spread to be worth coding.
     pub fn unless_noise(bytes: &[u8]) -> Option<Self> {
-        const GLANCE: usize = 512;
-        if bytes.len() < GLANCE {
-            return Some(Self::of(bytes, GLANCE));
+        if bytes.len() < PILOT_BYTES {
+            return Some(Self::of(bytes, PILOT_BYTES));
         }
-        let (mut counts, mut pairs) = ([0_u16; 256], 0);
-        for at in spread(bytes.len(), GLANCE / 8, 8) {
+        let mut counts = [0_u16; 256];
+        let mut equal_pairs = 0;
+        for at in spread(bytes.len(), PILOT_BYTES / 8, 8) {
             for byte in eight(bytes, at).to_le_bytes() {
-                pairs += usize::from(counts[usize::from(byte)]);
+                equal_pairs += usize::from(counts[usize::from(byte)]);
                 counts[usize::from(byte)] += 1;
             }
         }
-        // Evenly spread bytes make one pair in 256 equal. Allow a fifth more, which is a quarter of a bit.
-        let is_noise = pairs < GLANCE * GLANCE / 2 / 256 * 6 / 5;
-        // A code loses about 0.7 bits for each distinct byte over the sample's size, so many need a larger sample.
+        if equal_pairs < NOISE_PAIRS {
+            return None;
+        }
+        if 2 * equal_pairs > PILOT_PAIRS {
+            return Some(Self::of(bytes, SKEWED_SAMPLE_BYTES));
+        }
         let distinct = counts.iter().map(|&count| u16::from(count > 0)).sum::<u16>();
-        let wanted = if 2 * pairs > GLANCE * GLANCE / 2 {
-            1024
-        } else {
-            (288 * usize::from(distinct)).min(bytes.len() / 7).max(4096)
-        };
-        (!is_noise).then(|| Self::of(bytes, wanted))
+        let wanted = (SAMPLE_BYTES_PER_SYMBOL * usize::from(distinct)).min(bytes.len() / MIN_BYTES_PER_SAMPLED);
+        Some(Self::of(bytes, wanted.max(MIN_SAMPLE_BYTES)))
     }
 
     /// Counts about `wanted` of the bytes.
-    fn of(bytes: &[u8], wanted: usize) -> Self {
+    pub fn of(bytes: &[u8], wanted: usize) -> Self {
         // Separate tables keep a run of one byte from waiting on one counter.
         let mut tables = [[0; 256]; 4];
         let mut count =
@@ -110,105 +148,20 @@ impl Histogram {
 
     /// Whether this is a sample of `count` bytes with rare ones in it, which suggests others that it did not meet.
     pub fn likely_missed_some(&self, count: usize) -> bool {
+        // Subtracting 1 wraps the counts of 0 out of the way.
         let rarest = self.counts.iter().map(|count| count.wrapping_sub(1)).min().unwrap_or(0);
-        (self.total as usize) < count && rarest < 8
+        (self.total as usize) < count && rarest < WELL_SEEN - 1
     }
 
-    /// Finds 2, 4 or 8 bytes about as common as each other, which make up most. Rare ones beside them would cost one of them a whole bit, so
-    /// this maps them to 1 if parting the two kinds takes less than `limit` for `count` bytes.
-    pub fn even_core(&self, count: usize, limit: usize) -> Option<[u8; 256]> {
-        let most = self.counts.iter().copied().max()?;
-        let is_common = |seen: u32| 2 * seen >= most;
-        let core = self.counts.iter().map(|&seen| u32::from(is_common(seen))).sum::<u32>();
-        let mass = self.counts.iter().map(|&seen| seen * u32::from(is_common(seen))).sum::<u32>();
-        let rare = self.total - mass;
-        if !core.is_power_of_two() || !(2..=8).contains(&core) || rare == 0 || 4 * rare > self.total {
-            return None;
-        }
-        let mask = weighted_log2(self.total).saturating_sub(weighted_log2(mass) + weighted_log2(rare));
-        let rare_logs = self.counts.iter().filter(|&&seen| !is_common(seen)).map(|&seen| weighted_log2(seen)).sum();
-        let parts = u64::from(mass * core.ilog2() + rare / 2) * BIT + weighted_log2(rare).saturating_sub(rare_logs);
-        let parted_len = ((mask + parts) / u64::from(self.total) * count as u64 / (8 * BIT)) as usize + 48;
-        (parted_len < limit).then(|| self.counts.map(|seen| is_common(seen).into()))
+    /// The first byte that makes up this many eighths, or more.
+    pub fn byte_with_eighths(&self, eighths: u32) -> Option<u8> {
+        self.counts.iter().position(|&count| 8 * count >= eighths * self.total).map(|byte| byte as u8)
     }
 
-    /// Finds a byte that makes up three eighths or more, if it pays to part that from the others and then find an
-    /// [`even_core`](Self::even_core) among them. Coarsely quantized values are like that: 0, then 1 and -1.
-    pub fn beside_even_core(&self, count: usize, limit: usize) -> Option<u8> {
-        let usual = self.counts.iter().position(|&seen| 8 * seen >= 3 * self.total)?;
-        let mut others = Self { counts: self.counts, total: self.total - self.counts[usual] };
-        others.counts[usual] = 0;
-        let share = count * others.total as usize / self.total as usize;
-        others.even_core(share, limit.saturating_sub(count / 8)).map(|_| usual as u8)
+    /// The histogram of the other bytes.
+    pub fn without(&self, byte: u8) -> Self {
+        let mut counts = self.counts;
+        let removed = std::mem::take(&mut counts[usize::from(byte)]);
+        Self { counts, total: self.total - removed }
     }
-
-    /// The byte that makes up five eighths or more, if there is one.
-    pub fn dominant(&self) -> Option<u8> {
-        self.counts.iter().position(|&count| 8 * count >= 5 * self.total).map(|byte| byte as u8)
-    }
-}
-
-/// Whether enough words are zero, and the others fill enough planes, that one mask for all planes pays.
-pub(super) fn zeros_pay(planes: &[ByteTest<'_>], count: usize) -> bool {
-    const EACH: u64 = u64::MAX / 0xFF;
-    let runs = (count / 8).min(128);
-    if planes.len() < 2 || runs < 8 {
-        return false;
-    }
-    let nonzero_bytes =
-        |eight: u64| ((((eight & (0x7F * EACH)) + 0x7F * EACH) | eight) >> 7 & EACH).wrapping_mul(EACH) >> 56;
-    let (mut filled, mut nonzero) = ([0; MAX_WIDTH], 0);
-    for at in spread(count, runs, 8) {
-        let mut any = 0;
-        for (plane, filled) in planes.iter().zip(&mut filled) {
-            let bytes = eight(plane.bytes, at) & (u64::from(plane.compared) * EACH);
-            (any, *filled) = (any | bytes, *filled + nonzero_bytes(bytes));
-        }
-        nonzero += nonzero_bytes(any);
-    }
-    let total = 8 * runs as u64;
-    64 * (total - nonzero) >= total && filled.iter().filter(|&&filled| 2 * filled >= nonzero).count() >= 2
-}
-
-/// If two padded planes are both varied and have many repeats, about the bytes that Huffman would need for them.
-pub(super) fn pairs_rival(level: Level, planes: [&[u8]; 2], count: usize) -> Option<usize> {
-    let [low, high] = planes.map(|plane| Histogram::of(&plane[..count], 512).entropy());
-    let promising = low > 2 * BIT && high > 2 * BIT && repeats(level, planes[0], count, low) >= 6;
-    promising.then_some(((low + high) * count as u64 / (8 * BIT)) as usize)
-}
-
-/// About what percentage of `count` padded bytes, of the given entropy, repeat earlier ones.
-///
-/// It finds the places where a short pattern occurs. A repeat holds the pattern as often as any other stretch,
-/// so the share of those places that go on alike tells the share of repeats, at any distance.
-pub(super) fn repeats(level: Level, bytes: &[u8], count: usize, entropy: u64) -> usize {
-    const ENOUGH: usize = 96;
-    const MOST: usize = 256;
-    if count < 256 {
-        return 0;
-    }
-    let bytes_for = |bits: u64| (bits * BIT).div_ceil(entropy.max(BIT)) as usize;
-    // Chance rarely repeats 36 bits, and a shorter match would save nothing.
-    let (pattern_len, match_len) = (bytes_for(u64::from(count.ilog2()).clamp(12, 15) - 9), bytes_for(36));
-    let (mut places, mut seen) = ([0; MOST], [0_u16; 4 * MOST]);
-    let (mut tried, mut repeats) = (0, 0);
-    for start in [count / 2, count / 8, count / 4 * 3] {
-        let found = masks::find(level, bytes, count - match_len, &bytes[start..][..pattern_len], &mut places);
-        for &place in &places[..found] {
-            let hash = (0..match_len).step_by(8).fold(0_u64, |hash, offset| {
-                let beyond = 8 * (offset + 8).saturating_sub(match_len);
-                (hash.rotate_left(29) ^ eight(bytes, place as usize + offset) << beyond >> beyond)
-                    .wrapping_mul(0x9E37_79B9_7F4A_7C15)
-            });
-            let (slot, mark) = (&mut seen[(hash >> 54) as usize], (hash >> 37) as u16 | 1);
-            repeats += usize::from(*slot == mark);
-            *slot = mark;
-        }
-        tried += found;
-        if tried >= ENOUGH.min(count / 256) {
-            break;
-        }
-        seen.fill(0);
-    }
-    100 * repeats.saturating_sub(1) / tried.max(1)
 }

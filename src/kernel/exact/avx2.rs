@@ -25,6 +25,7 @@ impl Avx2 {
         // All ones in the lanes whose bit is set.
         fn lanes_of(self, mask: u64) -> __m256i {
             const EACH: i64 = 0x0101_0101_0101_0101;
+            // Each lane gets the byte of the mask that holds its bit, and then tests that bit.
             let bytes = _mm256_shuffle_epi8(_mm256_set1_epi32(mask as i32), _mm256_set_epi64x(3 * EACH, 2 * EACH, EACH, 0));
             let bit = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
             _mm256_cmpeq_epi8(self.and(bytes, bit), bit)
@@ -136,6 +137,7 @@ impl Simd for Avx2 {
             let eighth = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0707_0707_0707_0707, -1));
             sums = self.add(sums, _mm256_shuffle_epi8(sums, eighth));
             let places = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0F0E_0D0C_0B0A_0908, 0x0706_0504_0302_0100));
+            // A clear lane takes the byte at its place less the set bits so far, and a set one that at their number less 1.
             let ones = (mask as u16).count_ones() as usize;
             let clear = self.pick(clear, 16 - ones, self.add(places, sums));
             let set = self.pick(set, ones, _mm256_xor_si256(sums, self.splat(0xFF)));

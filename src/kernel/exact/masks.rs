@@ -1,4 +1,4 @@
-//! Parts a run of bytes in two under a mask, and merges the parts again.
+//! Partitions a run of bytes in two under a mask, and merges the parts again.
 
 use super::simd::{MAX_LANES, Side, Simd, dispatch};
 use super::strips::{self, STRIP, get, live, put, vectors};
@@ -19,10 +19,9 @@ pub(crate) fn count(level: Level, mask: &[u8]) -> usize {
 
 /// Whether all the bytes equal the first.
 pub(crate) fn is_constant(bytes: &[u8]) -> bool {
-    bytes.len() <= MAX_LANES && bytes.iter().all(|&byte| byte == bytes[0])
-        || bytes.len() > MAX_LANES
-            && is_constant(&bytes[..MAX_LANES])
-            && bytes[MAX_LANES..] == bytes[..bytes.len() - MAX_LANES]
+    let (head, rest) = bytes.split_at(bytes.len().min(MAX_LANES));
+    // If the rest equals the bytes a head's length before it, it repeats the head. That is one call of memcmp.
+    head.iter().all(|&byte| byte == bytes[0]) && *rest == bytes[..rest.len()]
 }
 
 /// Looks for bytes that differ from `usual` in the bits that `compared` has set.

@@ -18,6 +18,7 @@ pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &
         for (index, vector) in vectors.iter_mut().enumerate() {
             *vector = simd.load(&words[index * S::LANES..]);
         }
+        // Each round parts the even bytes from the odd ones, which sorts them by one more bit of their place in a word.
         for _ in 0..W.ilog2() {
             let before = vectors;
             for pair in 0..W / 2 {

@@ -24,6 +24,7 @@ pub(crate) fn word<const W: usize>(value: u64) -> [u8; W] {
 #[inline(always)]
 pub(crate) fn zigzag<const W: usize>(signed: u64) -> u64 {
     let negative = signed >> (8 * W - 1) & 1;
+    // Negating the sign bit gives all ones or none, which flips the bits of negative words.
     value(word::<W>(signed << 1 ^ negative.wrapping_neg()))
 }
 

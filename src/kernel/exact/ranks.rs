@@ -69,7 +69,7 @@ impl Node<'_> {
     /// Sets the mask's bit for each rank that is at least `threshold`, and returns their number.
     ///
     /// If `keep_high`, those ranks move to the start. The others go to the padded `low`, if it is given.
-    pub(crate) fn part(
+    pub(crate) fn partition(
         self,
         level: Level,
         threshold: u8,
@@ -79,15 +79,15 @@ impl Node<'_> {
     ) -> usize {
         // Each arm is a copy of the loop without the tests.
         dispatch!(level, simd => match (low, keep_high) {
-            (None, false) => self.part_lanes(simd, threshold, mask, None, false),
-            (None, true) => self.part_lanes(simd, threshold, mask, None, true),
-            (Some(low), false) => self.part_lanes(simd, threshold, mask, Some(low), false),
-            (Some(low), true) => self.part_lanes(simd, threshold, mask, Some(low), true),
+            (None, false) => self.partition_lanes(simd, threshold, mask, None, false),
+            (None, true) => self.partition_lanes(simd, threshold, mask, None, true),
+            (Some(low), false) => self.partition_lanes(simd, threshold, mask, Some(low), false),
+            (Some(low), true) => self.partition_lanes(simd, threshold, mask, Some(low), true),
         })
     }
 
     #[inline(always)]
-    fn part_lanes<S: Simd>(
+    fn partition_lanes<S: Simd>(
         self,
         simd: S,
         threshold: u8,

@@ -45,6 +45,7 @@ pub(super) fn put<S: Simd>(bits: &mut Bits, lane: usize, word: u64) {
 /// The bits of the vector at `lane` that are among a strip's first `len`.
 #[inline(always)]
 pub(super) fn live<S: Simd>(len: usize, lane: usize) -> u64 {
+    // In 128 bits, since a shift by all 64 lanes would overflow.
     ((1_u128 << len.saturating_sub(lane).min(S::LANES)) - 1) as u64
 }
 

@@ -1,11 +1,11 @@
 //! Tree Huffman: an ordinary Huffman code, stored node by node instead of symbol by symbol.
 //!
-//! A node is a mask that says which of its symbols go right, so coding is parting and merging whole vectors.
+//! A node is a mask that says which of its symbols go right, so coding is partitioning and merging whole vectors.
 //! Symbols of one length are gathered into leaves of `2^n`, which store `n` plain masks and need neither.
 
-use super::bytes::{ByteReader, ByteWriter};
 use super::code::{Code, ESCAPE, MAX_LENGTH};
-use super::scratch::{Arena, Tools};
+use crate::codec::exact::bytes::{ByteReader, ByteWriter};
+use crate::codec::exact::scratch::{Arena, Tools};
 use crate::error::Result;
 use crate::kernel::exact::ranks::{self, ByteMap, Node, Ranking};
 use crate::kernel::exact::{PADDING, Run, masks};
@@ -49,13 +49,16 @@ impl Tree {
             [(ESCAPE, length), entries @ ..] => (Some(*length), entries),
             entries => (None, entries),
         };
-        let (mut counts, mut starts, mut start) = ([0_usize; LENGTHS], [0; LENGTHS], 0);
+        let mut counts = [0_usize; LENGTHS];
         entries.iter().for_each(|&(_, length)| counts[usize::from(length)] += 1);
+        let mut starts = [0; LENGTHS];
+        let mut start = 0;
         for (length, mut count) in counts.into_iter().enumerate() {
             starts[length] = start;
             while let Some(bits) = count.checked_ilog2() {
                 tree.add(Leaf { depth: length as u8 - bits as u8, bits: bits as u8, start, ..Leaf::default() });
-                (start, count) = (start + (1 << bits), count - (1 << bits));
+                start += 1 << bits;
+                count -= 1 << bits;
             }
         }
         if let Some(depth) = escape {
@@ -65,10 +68,14 @@ impl Tree {
             tree.symbols[starts[usize::from(length)]] = (entry - 1) as u8;
             starts[usize::from(length)] += 1;
         }
-        let (mut rank, mut path) = (0_u32, 0_u32);
+        let mut rank = 0_u32;
+        let mut path = 0_u32;
         for leaf in &mut tree.leaves[..tree.leaf_count] {
-            (leaf.first_rank, leaf.path) = (rank as u8, path as u16);
-            (rank, path) = (rank + (1 << leaf.bits), path + (1 << 16 >> leaf.depth));
+            leaf.first_rank = rank as u8;
+            leaf.path = path as u16;
+            rank += 1 << leaf.bits;
+            // As in a canonical code, the next path is this one plus 1 in its last turn.
+            path += 1 << 16 >> leaf.depth;
         }
         tree
     }
@@ -107,6 +114,7 @@ impl Tree {
 
 /// The leaves under the two children of a node, given those under the node.
 fn children(leaves: &[Leaf]) -> (&[Leaf], &[Leaf]) {
+    // The first turn at which the outermost leaves differ is this node's.
     let turn = 1 << (leaves[0].path ^ leaves[leaves.len() - 1].path).ilog2();
     leaves.split_at(leaves.partition_point(|leaf| leaf.path & turn == 0))
 }
@@ -123,11 +131,14 @@ pub(super) fn encode(
     code.write(out)?;
     let tree = Tree::new(code);
     let ranking = tree.ranking();
-    let (escaped, ranks) = (arena.take(count.min(BLOCK)), arena.take(count.min(BLOCK)));
+    let escaped = arena.take(count.min(BLOCK));
+    let ranks = arena.take(count.min(BLOCK));
     (0..count).step_by(BLOCK).try_for_each(|at| {
         let count = BLOCK.min(count - at);
         let escapes = ranking.assign(tools.level, &symbols[at..], count, [ranks, escaped], &mut tools.prefetcher);
-        (escapes == 0 || code.takes_any_byte()).then_some(())?;
+        if escapes > 0 && !code.takes_any_byte() {
+            return None;
+        }
         Encoder { tools, escaped, out }.node(tree.leaves(), ranks, count, arena.lend())
     })
 }
@@ -151,10 +162,16 @@ impl Encoder<'_, '_> {
             }),
             _ => {
                 let needs_ranks = |leaves: &[Leaf]| !matches!(leaves, [Leaf { bits: 0, .. }]);
-                let ((left, right), mask) = (children(leaves), self.out.reserve(count.div_ceil(8))?);
+                let (left, right) = children(leaves);
+                let mask = self.out.reserve(count.div_ceil(8))?;
                 let low = needs_ranks(left).then(|| arena.lend().take(count));
-                let ones =
-                    Node { ranks, count, prefetcher }.part(*level, right[0].first_rank, mask, low, needs_ranks(right));
+                let ones = Node { ranks, count, prefetcher }.partition(
+                    *level,
+                    right[0].first_rank,
+                    mask,
+                    low,
+                    needs_ranks(right),
+                );
                 let mut scope = arena.lend();
                 self.node(left, scope.take(count - ones), count - ones, scope)?;
                 self.node(right, ranks, ones, arena)
@@ -208,7 +225,8 @@ impl Decoder<'_, '_> {
                 }
             }
             _ => {
-                let ((left, right), mask) = (children(leaves), self.input.mask(count)?);
+                let (left, right) = children(leaves);
+                let mask = self.input.mask(count)?;
                 let ones = masks::count(level, mask);
                 let left = self.node(left, count - ones, other, out)?;
                 let right_at = if left.is_some() { 0 } else { count - ones };

@@ -1,0 +1,150 @@
+//! Writes a run of words.
+
+use std::array::from_fn;
+use std::mem;
+
+use super::policy::{self, Arrangement, Planes};
+use super::{FOLDED, GATHERED, MASKED, PAIRED};
+use crate::codec::exact::bytes::ByteWriter;
+use crate::codec::exact::plan::{Plan, WordInfo};
+use crate::codec::exact::plane::{self, Series};
+use crate::codec::exact::scratch::{Arena, Tools};
+use crate::kernel::exact::masks::{self, ByteTest};
+use crate::kernel::exact::planes::{self, MAX_WIDTH};
+use crate::kernel::exact::{Run, predict};
+
+/// In bytes. Shorter repeats of ids would save a fifteenth of the size, and take a tenth of the time.
+const LEAST_PAIRED_MATCH: u32 = 7;
+
+pub(in crate::codec) fn encode(
+    tools: &mut Tools,
+    mut arena: Arena<'_>,
+    info: &WordInfo,
+    words: &[u8],
+    out: &mut ByteWriter<'_>,
+) -> Option<()> {
+    let plan = &Plan::choose(info, words);
+    let width = info.width;
+    let count = words.len() / width;
+    let stride = Arena::cost(count);
+    // The planes lie in one block, which serves the transforms as a second buffer first.
+    let block = arena.take(width * stride - Arena::cost(0));
+    let mut scope = arena.lend();
+    let residuals = if plan.passes() == 0 {
+        words
+    } else {
+        let residuals = &mut scope.take(words.len())[..words.len()];
+        transform(tools, plan, width, words, residuals, &mut block[..words.len()]);
+        residuals
+    };
+    let mut strides = block.chunks_exact_mut(stride);
+    let mut split: [&mut [u8]; MAX_WIDTH] = from_fn(|_| strides.next().unwrap_or_default());
+    planes::split(tools.level, residuals, plan.gather_exponent, &mut split[..width]);
+
+    // A float is zero whatever its sign, since masking by multiplication leaves -0.0.
+    let sign_plane = (info.is_float && plan.passes() == 0).then(|| width - 1 - usize::from(plan.gather_exponent));
+    let compared = |index| if Some(index) == sign_plane { 0x7F } else { 0xFF };
+    let tests: [ByteTest<'_>; MAX_WIDTH] =
+        from_fn(|index| ByteTest { bytes: split[index], compared: compared(index), usual: 0 });
+    let tests = &tests[..width];
+
+    let planes = Planes { level: tools.level, tests, count, are_plain_integers: !info.is_float && plan.passes() == 0 };
+    for propose in policy::CANDIDATES {
+        match propose(&planes) {
+            Some(Arrangement::Masked) => {
+                write_header(plan, MASKED, width, out)?;
+                return write_masked(tools, arena, tests, count, out);
+            }
+            Some(Arrangement::Paired { limit }) => {
+                let paired = out.attempt(limit, |out| {
+                    write_header(plan, PAIRED, width, out)?;
+                    write_pair(tools, arena.lend(), [tests[0].bytes, tests[1].bytes], count, out)
+                });
+                if paired.is_some() {
+                    return write_each(tools, arena, &tests[2..], count, out);
+                }
+            }
+            None => {}
+        }
+    }
+    write_header(plan, 0, width, out)?;
+    write_each(tools, arena, tests, count, out)
+}
+
+/// Runs the plan's passes, from one buffer to the other, so that the last one writes `residuals`.
+fn transform(tools: &Tools, plan: &Plan, width: usize, words: &[u8], residuals: &mut [u8], other: &mut [u8]) {
+    let (mut to, mut from) = if plan.passes() % 2 == 1 { (residuals, other) } else { (other, residuals) };
+    for pass in 0..plan.passes() {
+        let input = if pass == 0 { words } else { &*from };
+        match plan.lags().get(pass) {
+            Some(&lag) => predict::difference(tools.level, width, input, lag, to),
+            None => predict::fold(tools.level, width, input, plan.center.unwrap_or(0), to),
+        }
+        mem::swap(&mut to, &mut from);
+    }
+}
+
+fn write_header(plan: &Plan, arrangement: u8, width: usize, out: &mut ByteWriter<'_>) -> Option<()> {
+    let folded = if plan.center.is_some() { FOLDED } else { 0 };
+    let gathered = if plan.gather_exponent { GATHERED } else { 0 };
+    out.byte(plan.lags().len() as u8 | folded | gathered | arrangement)?;
+    for &lag in plan.lags() {
+        out.varint(lag)?;
+    }
+    if let Some(center) = plan.center {
+        out.bytes(&center.to_le_bytes()[..width])?;
+    }
+    Some(())
+}
+
+fn write_each(
+    tools: &mut Tools,
+    mut arena: Arena<'_>,
+    planes: &[ByteTest<'_>],
+    count: usize,
+    out: &mut ByteWriter<'_>,
+) -> Option<()> {
+    let mut series = Series::default();
+    planes.iter().try_for_each(|plane| series.encode(tools, arena.lend(), plane.bytes, count, out))
+}
+
+fn write_pair(
+    tools: &mut Tools,
+    mut arena: Arena<'_>,
+    pair: [&[u8]; 2],
+    count: usize,
+    out: &mut ByteWriter<'_>,
+) -> Option<()> {
+    let alternating = &mut arena.take(2 * count)[..2 * count];
+    planes::join(tools.level, &pair.map(Run::Bytes), false, alternating);
+    plane::encode_zstd(tools, alternating, LEAST_PAIRED_MATCH, out)
+}
+
+/// Writes the mask of the words that are not zero, and then the two parts of each plane.
+fn write_masked(
+    tools: &mut Tools,
+    mut arena: Arena<'_>,
+    tests: &[ByteTest<'_>],
+    count: usize,
+    out: &mut ByteWriter<'_>,
+) -> Option<()> {
+    let mask_len = count.div_ceil(8);
+    let mask = arena.take(mask_len);
+    let part = arena.take(count);
+    let ones = masks::mark(tools.level, tests, count, &mut mask[..mask_len], &mut tools.prefetcher);
+    plane::encode(tools, arena.lend(), mask, mask_len, out)?;
+    let mask = &mask[..mask_len];
+    let mut series = Series::default();
+    for test in tests {
+        // Only the plane of the signs has anything to say about the zeros.
+        if test.compared == 0xFF {
+            plane::encode_constant(0, count - ones, out)?;
+        } else {
+            masks::select(tools.level, test.bytes, mask, false, part, &mut tools.prefetcher);
+            plane::encode(tools, arena.lend(), part, count - ones, out)?;
+        }
+        masks::select(tools.level, test.bytes, mask, true, part, &mut tools.prefetcher);
+        series.encode(tools, arena.lend(), part, ones, out)?;
+    }
+    Some(())
+}
