@@ -1,5 +1,6 @@
 //! The one error type of the library.
 
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 /// The result of a fallible call.
@@ -35,19 +36,34 @@ pub enum ErrorKind {
     Internal,
 }
 
+/// A way out of a failure, which each front end puts in its own terms, such as a flag.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Open the archive with the option `salvage`.
+    Salvage,
+    /// Pick one tensor.
+    ChooseTensor,
+    /// Name the input's format.
+    NameFormat,
+}
+
 /// A failure: its class, and a message that names the cause.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
     io_kind: Option<io::ErrorKind>,
+    os_code: Option<i32>,
+    path: Option<PathBuf>,
+    remedy: Option<Remedy>,
     message: String,
 }
 
 impl Error {
     /// Makes an error, for example in a user's [`Codec`](crate::Codec).
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, io_kind: None, message: message.into() }
+        Self { kind, io_kind: None, os_code: None, path: None, remedy: None, message: message.into() }
     }
 
     /// The class of the failure.
@@ -58,6 +74,33 @@ impl Error {
     /// What the operating system reported, if the failure came from there.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
         self.io_kind
+    }
+
+    /// The operating system's own number for the failure, such as an `errno`, if it came from there.
+    pub fn os_code(&self) -> Option<i32> {
+        self.os_code
+    }
+
+    /// The file or folder that the failure concerns, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The way out, if there is one that a front end can name.
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.remedy
+    }
+
+    pub(crate) fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    /// Names the file or folder that the failure concerns, unless it names one already.
+    pub(crate) fn at_path(self, path: &Path) -> Self {
+        if self.path.is_some() {
+            return self;
+        }
+        Self { path: Some(path.to_owned()), ..self.within(path.display().to_string().escape_debug()) }
     }
 
     /// Puts `place: ` before the message.
@@ -72,9 +115,9 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         // Our own errors travel through `Read` and `Write` wrapped in an `io::Error`.
         error.downcast::<Self>().unwrap_or_else(|error| Self {
-            kind: ErrorKind::Io,
             io_kind: Some(error.kind()),
-            message: error.to_string(),
+            os_code: error.raw_os_error(),
+            ..Self::new(ErrorKind::Io, error.to_string())
         })
     }
 }
@@ -83,6 +126,11 @@ impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         Self::other(error)
     }
+}
+
+/// For `map_err`: makes an [`Error`] that names a path.
+pub(crate) fn at_path<E: Into<Error>>(path: &Path) -> impl FnOnce(E) -> Error {
+    move |error| error.into().at_path(path)
 }
 
 /// `error!(Corrupt, "format {arguments}")` makes an [`Error`] of that kind.

@@ -30,6 +30,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("ndpress supports little-endian targets only");
 
+mod archive;
 mod array;
 mod codec;
 mod context;
@@ -38,14 +39,19 @@ mod dtype;
 mod error;
 #[cfg(feature = "capi")]
 mod ffi;
+mod file;
+mod foreign;
 pub mod format;
 mod generated;
 pub mod graph;
 mod hash;
+mod io;
 mod kernel;
 pub mod limits;
 mod memory;
 mod runtime;
+mod task;
+mod tensor;
 
 pub use array::{
     Array, Buffer, CodecKind, Compressed, Descriptor, Layout, Loss, Op, Operand, Order, Pinned, Strided, planner,
@@ -54,7 +60,7 @@ pub use codec::{Codec, Coder, FrameInfo, FrameLayout, Job, OptionInfo};
 pub use context::Context;
 pub use context::gradient;
 pub use dtype::{DType, Element, Endianness, Scalar};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Remedy, Result};
 pub use format::{Input, Output, ReadOptions, Reader, TensorInfo, WriteOptions, Writer};
 pub use half::{bf16, f16};
 pub use memory::Memory;

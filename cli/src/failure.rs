@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
+use ndpress::Remedy;
+
 use crate::console;
 
 pub struct Failure {
@@ -51,8 +53,11 @@ pub fn for_each<T>(items: &[T], mut work: impl FnMut(&T) -> Result<(), Failure>)
 
 impl From<ndpress::Error> for Failure {
     fn from(error: ndpress::Error) -> Self {
-        match error.io_kind() {
-            Some(io::ErrorKind::AlreadyExists) => Self::data(format!("{error}; --force replaces it")),
+        match (error.io_kind(), error.remedy()) {
+            (Some(io::ErrorKind::AlreadyExists), _) => Self::data(format!("{error}; --force replaces it")),
+            (_, Some(Remedy::Salvage)) => Self::data(format!("{error} (decompress --salvage)")),
+            (_, Some(Remedy::ChooseTensor)) => Self::data(format!("{error} (--only)")),
+            (_, Some(Remedy::NameFormat)) => Self::data(format!("{error} (--from binaryserde, --from bytes)")),
             _ => Self::data(error),
         }
     }

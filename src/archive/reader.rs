@@ -1,0 +1,201 @@
+//! An archive that is being read: through its index, or as it arrives.
+
+use std::sync::{Arc, Mutex};
+
+use super::bytes_coder::BytesCoder;
+use super::catalog::{Catalog, ListedMember, ListedTensor};
+use super::index::read_index;
+use super::member::Member;
+use super::record::{FIRST_RECORD, check_file_header};
+use super::recover::recover;
+use super::replay::{Replay, Scope, Step};
+use super::restore::RestoredFile;
+use super::segments::Segments;
+use super::source::ArchivedTensor;
+use super::walk::{Event, Walker};
+use crate::error::{Result, ensure, error};
+use crate::io::{Sink, Source};
+use crate::limits::{MAX_BYTES_RECORD_BYTES, MAX_TEXT_BYTES};
+use crate::runtime::lock;
+use crate::tensor::{Damage, MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
+
+pub(crate) struct Archive {
+    source: Source,
+    workspace: Workspace,
+    access: Access,
+}
+
+enum Access {
+    Indexed(Catalog),
+    /// A pipe that is read once, in order.
+    Streamed(Box<Mutex<Walker>>),
+}
+
+/// What a pass over a whole archive has met.
+pub(crate) struct Walked {
+    pub catalog: Catalog,
+    pub len: u64,
+}
+
+impl Archive {
+    /// Reads the index, unless `source` is a pipe.
+    pub(crate) fn open(source: Source, workspace: &Workspace) -> Result<Self> {
+        check_file_header(&source)?;
+        let access = match source.len() {
+            Some(_) => Access::Indexed(read_index(&source, workspace)?.0),
+            None => Access::Streamed(Box::new(Mutex::new(Walker::new(&source, FIRST_RECORD, workspace)?))),
+        };
+        Ok(Self { source, workspace: workspace.clone(), access })
+    }
+
+    /// Opens what is sound in a file that may be unfinished, cut or damaged, and says what is not.
+    pub(crate) fn salvage(source: Source, workspace: &Workspace) -> Result<(Self, Vec<Damage>)> {
+        let (catalog, damage) = recover(&source, workspace)?;
+        Ok((Self { source, workspace: workspace.clone(), access: Access::Indexed(catalog) }, damage))
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// All that the archive holds. `None` for a pipe.
+    pub(crate) fn catalog(&self) -> Option<&Catalog> {
+        match &self.access {
+            Access::Indexed(catalog) => Some(catalog),
+            Access::Streamed(_) => None,
+        }
+    }
+
+    /// None for a pipe: its tensors come from [`next_streamed`](Self::next_streamed).
+    pub(crate) fn tensors(&self) -> Vec<TensorInfo> {
+        self.catalog().map_or_else(Vec::new, |catalog| catalog.tensors.iter().map(ListedTensor::info).collect())
+    }
+
+    /// For a pipe, those met so far.
+    pub(crate) fn members(&self) -> Vec<MemberInfo> {
+        match &self.access {
+            Access::Indexed(catalog) => catalog.member_infos(),
+            Access::Streamed(walker) => lock(walker).catalog().member_infos(),
+        }
+    }
+
+    /// Steps to a pipe's next tensor. `None` at its end, and for an archive that is no pipe.
+    pub(crate) fn next_streamed(&self) -> Result<Option<TensorInfo>> {
+        let Access::Streamed(walker) = &self.access else { return Ok(None) };
+        self.source.stop_keeping();
+        let mut walker = lock(walker);
+        while let Some(event) = walker.next()? {
+            if let Event::Tensor(header) = event {
+                return Ok(Some(header.info.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Lets `read` read the tensor at `index`.
+    pub(crate) fn with_tensor<T>(
+        &self,
+        index: usize,
+        meter: &Meter,
+        read: impl FnOnce(Box<dyn TensorSource + '_>) -> Result<T>,
+    ) -> Result<T> {
+        match &self.access {
+            Access::Indexed(catalog) => {
+                let tensor = &catalog.tensors[index];
+                let segments = Segments::listed(&self.source, tensor, &self.workspace)?;
+                read(Box::new(ArchivedTensor::new(&tensor.header, segments, &self.workspace, meter)))
+            }
+            Access::Streamed(walker) => {
+                let mut walker = lock(walker);
+                let met = &walker.catalog().tensors;
+                let is_current = index + 1 == met.len();
+                ensure!(is_current, InvalidState, "a stream is read once and in order, and this tensor has passed");
+                let header = Arc::clone(&met[index].header);
+                let segments = Segments::Walked { count: header.grid.len(), walker: &mut walker };
+                read(Box::new(ArchivedTensor::new(&header, segments, &self.workspace, meter)))
+            }
+        }
+    }
+
+    /// The first member, which tells what the archive was made from. A pipe can still be read from its start.
+    pub(crate) fn first_member(&self) -> Result<Option<Member>> {
+        Ok(match self.replay_from(FIRST_RECORD)?.walker.next()? {
+            Some(Event::Member(member)) => Some(member),
+            _ => None,
+        })
+    }
+
+    /// Gives the steps that rebuild the source files, and checks every byte of the archive.
+    pub(crate) fn replay_files(&self, consume: impl FnMut(Step) -> Result<()>) -> Result<Walked> {
+        self.replay(Scope::Files, consume)
+    }
+
+    /// The same, and also decodes the tensors that are in no source file.
+    pub(crate) fn replay_everything(&self, consume: impl FnMut(Step) -> Result<()>) -> Result<Walked> {
+        self.replay(Scope::Everything, consume)
+    }
+
+    /// Gives the steps that rebuild one source file, and reads no other.
+    pub(crate) fn replay_file(&self, file: &ListedMember, consume: impl FnMut(Step) -> Result<()>) -> Result<()> {
+        self.replay_from(file.offset)?.run(Scope::OneFile, file.source_len, consume)
+    }
+
+    /// Rebuilds one source file in `sink`, and gives that back.
+    pub(crate) fn restore_file(&self, file: &ListedMember, sink: Sink, meter: &Meter) -> Result<Sink> {
+        let mut restored = RestoredFile::new(&file.member, sink)?;
+        let mut left = file.source_len;
+        self.replay_file(file, |step| match step {
+            Step::Entry(entry) => restored.entry(&entry),
+            Step::Bytes(bytes) => {
+                let too_long = || error!(Corrupt, "the file {:?} is longer than the index says", file.member.path);
+                left = left.checked_sub(bytes.len() as u64).ok_or_else(too_long)?;
+                restored.put(&bytes).and_then(|()| meter.advance(bytes.len()))
+            }
+            _ => Ok(()),
+        })?;
+        restored.close()
+    }
+
+    /// Checks the structure and the checksums, without decoding.
+    pub(crate) fn check_records(&self) -> Result<()> {
+        self.replay_from(FIRST_RECORD)?.check_records()
+    }
+
+    /// What is sound of a source file before its first tensor, up to about the longest header that a format has.
+    pub(crate) fn bytes_before_tensors(&self, file: &ListedMember) -> Result<Vec<u8>> {
+        let mut walker = Walker::new(&self.source, file.offset, &self.workspace)?;
+        let bytes_coder = BytesCoder::new(&self.workspace)?;
+        let mut bytes = Vec::new();
+        while let Ok(Some(event)) = walker.next() {
+            match event {
+                Event::Bytes(body) if bytes.len() <= MAX_TEXT_BYTES => {
+                    let piece = bytes_coder.decode(&body, MAX_BYTES_RECORD_BYTES)?;
+                    self.workspace.runtime.admit((bytes.len() + piece.len()) as u64)?;
+                    bytes.extend_from_slice(&piece);
+                }
+                Event::Member(_) | Event::Other => {}
+                _ => break,
+            }
+        }
+        Ok(bytes)
+    }
+
+    fn replay(&self, scope: Scope, consume: impl FnMut(Step) -> Result<()>) -> Result<Walked> {
+        check_file_header(&self.source)?;
+        self.source.stop_keeping();
+        let work = match (self.catalog(), self.source.len()) {
+            (Some(catalog), Some(len)) => {
+                catalog.members.iter().map(|file| file.source_len).fold(len, u64::saturating_add)
+            }
+            _ => u64::MAX,
+        };
+        let mut replay = self.replay_from(FIRST_RECORD)?;
+        replay.run(scope, work, consume)?;
+        Ok(Walked { len: replay.walker.position(), catalog: replay.walker.into_catalog() })
+    }
+
+    fn replay_from(&self, offset: u64) -> Result<Replay<'_>> {
+        let walker = Walker::new(&self.source, offset, &self.workspace)?;
+        Ok(Replay { walker, index: self.catalog(), workspace: &self.workspace })
+    }
+}

@@ -1,0 +1,130 @@
+//! An archive that is being written.
+
+use std::path::Path;
+
+use super::append::open_to_append;
+use super::encode::SegmentEncoder;
+use super::feed::Feed;
+use super::header::{Form, TensorHeader};
+use super::pack::{PackTarget, Packer};
+use super::write::RecordWriter;
+use crate::array::Compressed;
+use crate::error::{Result, at_path, ensure};
+use crate::io::Sink;
+use crate::memory::Memory;
+use crate::tensor::{Coding, Grid, Meter, OwnSegments, TensorInfo, TensorSink, Workspace, Written, not_begun};
+
+pub(crate) struct ArchiveSink {
+    target: PackTarget,
+    workspace: Workspace,
+    feed: Option<Feed>,
+}
+
+impl ArchiveSink {
+    pub(crate) fn new(sink: Sink, workspace: &Workspace) -> Result<Self> {
+        Self::with_writer(RecordWriter::new(sink, workspace)?, workspace)
+    }
+
+    /// Adds to the archive at `path`, or starts one.
+    pub(crate) fn append(path: &Path, sync: bool, workspace: &Workspace) -> Result<Self> {
+        Self::with_writer(open_to_append(path, sync, workspace).map_err(at_path(path))?, workspace)
+    }
+
+    fn with_writer(writer: RecordWriter, workspace: &Workspace) -> Result<Self> {
+        Ok(Self { target: PackTarget::new(writer, workspace)?, workspace: workspace.clone(), feed: None })
+    }
+
+    /// Fills an archive that is still empty with the files that `produce` gives, and says how their tensors were
+    /// stored. `work` estimates their bytes, and `workspace` has the threads that code them.
+    pub(crate) fn pack_files<'env>(
+        &mut self,
+        workspace: &'env Workspace,
+        work: u64,
+        meter: &Meter,
+        produce: impl FnOnce(&mut Packer<'_, '_, 'env>) -> Result<()>,
+    ) -> Result<Vec<Written>> {
+        let is_empty = self.target.writer.catalog().members.is_empty();
+        ensure!(is_empty, InvalidState, "compress needs an archive that is still empty");
+        self.target.pack(workspace, work, meter, produce)?;
+        let tensors = self.target.writer.catalog().tensors.iter().zip(&self.target.losses);
+        Ok(tensors.map(|(tensor, &loss)| Written { info: tensor.info(), loss }).collect())
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        self.target.writer.flush()
+    }
+
+    /// Returns the archive's length, and the archive if it is in memory.
+    pub(crate) fn finish(self) -> Result<(u64, Option<Memory>)> {
+        self.target.writer.finish()
+    }
+}
+
+/// About the most that a tensor's records take: its elements, a little for each segment, and its header.
+fn room_for(tensor: &TensorInfo) -> usize {
+    tensor.byte_len + tensor.byte_len / 512 + 1024
+}
+
+impl TensorSink for ArchiveSink {
+    fn contains(&self, name: &str) -> bool {
+        self.target.writer.catalog().has(name)
+    }
+
+    fn holds_compressed(&self) -> bool {
+        true
+    }
+
+    fn axes(&self, tensor: &TensorInfo) -> Vec<usize> {
+        tensor.axes.clone()
+    }
+
+    fn check(&self, tensor: &TensorInfo, coding: Coding<'_>) -> Result<()> {
+        let encoder = SegmentEncoder::new(tensor, Form::LittleEndian, coding, &self.workspace);
+        encoder.map(drop).map_err(|error| tensor.blame(error))
+    }
+
+    fn check_metadata(&self, key: &str, value: &str) -> Result<()> {
+        self.target.writer.check_metadata(&[(key.to_owned(), value.to_owned())])
+    }
+
+    fn metadata(&mut self, key: &str, value: &str) -> Result<bool> {
+        self.target.writer.tensors_member()?;
+        self.target.writer.metadata(&[(key.to_owned(), value.to_owned())]).map(|()| true)
+    }
+
+    fn begin(&mut self, tensor: &TensorInfo, coding: Coding<'_>) -> Result<()> {
+        let encoder = SegmentEncoder::new(tensor, Form::LittleEndian, coding, &self.workspace)?;
+        self.target.writer.sink().expect(room_for(tensor))?;
+        self.target.writer.tensors_member()?;
+        self.feed = Some(Feed::begin(encoder, &mut self.target, &self.workspace)?);
+        Ok(())
+    }
+
+    fn elements(&mut self, bytes: &[u8], meter: &Meter) -> Result<()> {
+        self.feed.as_mut().ok_or_else(not_begun)?.put(bytes, &mut self.target, &self.workspace, meter)
+    }
+
+    fn end(&mut self) -> Result<Written> {
+        self.feed.take().ok_or_else(not_begun)?.end(&mut self.target, &self.workspace)?;
+        let last = self.target.writer.catalog().tensors.last().zip(self.target.losses.last());
+        last.map(|(tensor, &loss)| Written { info: tensor.info(), loss }).ok_or_else(not_begun)
+    }
+
+    fn compressed(&mut self, tensor: &TensorInfo, compressed: &Compressed) -> Result<()> {
+        self.target.writer.tensors_member()?;
+        self.target.pack(&self.workspace, 0, &Meter::silent(), |packer| {
+            packer.tensor(TensorHeader::new(tensor, Form::Payload, Grid::whole(tensor.coded().1)))?;
+            packer.borrowed_segment(compressed.payload())
+        })
+    }
+
+    fn copy_segments(&mut self, tensor: &TensorInfo, segments: &mut dyn OwnSegments) -> Result<bool> {
+        let form = if segments.is_payload() { Form::Payload } else { Form::LittleEndian };
+        self.target.writer.tensors_member()?;
+        self.target.pack(&self.workspace, 0, &Meter::silent(), |packer| {
+            packer.tensor(TensorHeader::new(tensor, form, segments.grid().clone()))?;
+            (0..segments.grid().len()).try_for_each(|index| packer.copied_segment(segments.payload(index)?))
+        })?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,143 @@
+//! One tensor of an archive, for one read. Every read of a segment passes through here.
+
+use std::sync::Arc;
+
+use super::decode::SegmentDecoder;
+use super::header::{DEFAULT_CODEC, Form, TensorHeader};
+use super::record::Record;
+use super::segments::Segments;
+use crate::array::{Array, CodecKind, Descriptor};
+use crate::codec::Coder;
+use crate::dtype::DType;
+use crate::error::{Result, error};
+use crate::io::Checksummed;
+use crate::memory::{Memory, out_of_memory};
+use crate::tensor::{Grid, Meter, OwnSegments, TensorSource, Workspace};
+
+pub(super) struct ArchivedTensor<'a> {
+    header: Arc<TensorHeader>,
+    segments: Segments<'a>,
+    workspace: &'a Workspace,
+    meter: &'a Meter,
+}
+
+impl<'a> ArchivedTensor<'a> {
+    pub(super) fn new(
+        header: &Arc<TensorHeader>,
+        segments: Segments<'a>,
+        workspace: &'a Workspace,
+        meter: &'a Meter,
+    ) -> Self {
+        Self { header: Arc::clone(header), segments, workspace, meter }
+    }
+
+    pub(super) fn decoder(&self) -> Result<SegmentDecoder> {
+        SegmentDecoder::new(&self.header, self.workspace)
+    }
+
+    /// A segment for the [`decoder`](Self::decoder), which checks it on whichever thread decodes it.
+    pub(super) fn fetch(&mut self, index: usize) -> Result<Record> {
+        self.segments.get(index)
+    }
+
+    /// Whether the segments, end to end, are one payload of `coder`.
+    fn segments_join(&self, coder: &Coder) -> bool {
+        let grid = &self.header.grid;
+        let whole_blocks = |unit| (0..grid.len() - 1).all(|index| grid.segment(index).count().is_multiple_of(unit));
+        grid.band_len() == 1 && coder.joins_at().is_some_and(whole_blocks)
+    }
+
+    /// Decodes the tensor, and compresses it as one payload without losing anything more.
+    fn encoded_anew(&mut self, coder: Coder) -> Result<Array> {
+        // The kind is the codec's own, not the one that the file claims.
+        let coder = match coder.kind() {
+            CodecKind::Lossless => coder,
+            _ => self.workspace.context.recorded_codec(DEFAULT_CODEC, true)?,
+        };
+        let len = self.workspace.runtime.admit(self.header.info.byte_len as u64)?;
+        let memory = Memory::filled(len, |dst| self.fill(dst))?;
+        // Only strings can be refused here.
+        let array = self.header.info.array(memory).map_err(|error| error!(Corrupt, "{error}"))?;
+        coder.compress_in_place(&array)?;
+        Ok(array)
+    }
+
+    fn joined(&mut self) -> Result<Array> {
+        let header = Arc::clone(&self.header);
+        let (info, codec) = (&header.info, header.codec()?);
+        let listed_len = self.segments.listed_len();
+        let mut payload = Vec::new();
+        for index in 0..header.grid.len() {
+            let bytes = self.payload(index)?.bytes;
+            let room = self.workspace.runtime.admit(listed_len.max((payload.len() + bytes.len()) as u64))?;
+            payload.try_reserve(room - payload.len()).map_err(|_| out_of_memory(room))?;
+            payload.extend_from_slice(&bytes);
+        }
+        let descriptor = Descriptor {
+            kind: codec.kind,
+            codec: codec.name.clone(),
+            built_in: codec.built_in,
+            options: codec.options.clone(),
+            original_len: info.byte_len,
+            compressed_len: payload.len(),
+            count: info.count(),
+            element_size: info.dtype.size().unwrap_or(0),
+            dtype: Some(info.dtype),
+        };
+        Array::new(self.workspace.context.compressed_buffer(&descriptor, Memory::from_vec(payload))?, info.layout()?)
+    }
+}
+
+impl TensorSource for ArchivedTensor<'_> {
+    fn fill(&mut self, dst: &mut [u8]) -> Result<()> {
+        self.decoder()?.read_all(&mut self.segments, dst, self.meter)
+    }
+
+    fn fill_box(&mut self, start: &[usize], shape: &[usize], dst: &mut [u8]) -> Result<()> {
+        self.decoder()?.read_box(&mut self.segments, start, shape, dst, self.meter)
+    }
+
+    fn for_each_piece(&mut self, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.decoder()?.for_each_piece(&mut self.segments, self.meter, visit)
+    }
+
+    fn is_compressed_array(&self) -> bool {
+        self.header.form == Form::Payload
+    }
+
+    fn compressed(&mut self) -> Result<Option<Array>> {
+        if self.header.info.dtype == DType::Opaque {
+            return Ok(None);
+        }
+        self.header.check_known()?;
+        if self.header.grid.len() > 1 {
+            let codec = self.header.codec()?;
+            let coder = self.workspace.context.recorded_codec(&codec.name, codec.built_in)?;
+            if !self.segments_join(&coder) {
+                return self.encoded_anew(coder).map(Some);
+            }
+        }
+        self.joined().map(Some)
+    }
+
+    fn own_segments(&mut self) -> Result<Option<&mut dyn OwnSegments>> {
+        self.header.check_known()?;
+        Ok(Some(self))
+    }
+}
+
+impl OwnSegments for ArchivedTensor<'_> {
+    fn grid(&self) -> &Grid {
+        &self.header.grid
+    }
+
+    fn is_payload(&self) -> bool {
+        self.is_compressed_array()
+    }
+
+    fn payload(&mut self, index: usize) -> Result<Checksummed> {
+        let payload = self.segments.get(index)?.into_checksummed()?;
+        self.meter.advance(self.header.grid.segment(index).count() * self.header.info.coded().0.width()?)?;
+        Ok(payload)
+    }
+}

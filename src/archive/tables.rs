@@ -1,0 +1,191 @@
+//! The catalog's parts as the FlatBuffers tables of `schemas/archive.fbs`, and back.
+
+use flatbuffers::{FlatBufferBuilder, Follow, ForwardsUOffset, Vector, Verifiable, VerifierOptions, WIPOffset};
+
+use super::header::{DEFAULT_CODEC, Form, TensorHeader};
+use super::member::{Member, MemberKind};
+use crate::array::{CodecKind, Layout, Order};
+use crate::codec::record::is_name;
+use crate::dtype::DType;
+use crate::error::{ErrorKind, Result, ensure, error};
+use crate::io::zip::ZipEntry;
+use crate::limits::{MAX_RANK, MAX_TABLE_BYTES};
+use crate::tensor::{CodecInfo, Grid, TensorInfo};
+
+pub(super) use crate::generated::archive::ndpress::archive as table;
+
+type Builder<'a> = FlatBufferBuilder<'a>;
+type Pairs<'a> = Vector<'a, ForwardsUOffset<table::Pair<'a>>>;
+
+/// Makes a buffer whose root is the table that `build` adds.
+pub(super) fn to_bytes<'a, T>(build: impl FnOnce(&mut Builder<'a>) -> WIPOffset<T>) -> Vec<u8> {
+    let mut builder = Builder::with_capacity(256);
+    let root = build(&mut builder);
+    builder.finish_minimal(root);
+    builder.finished_data().to_vec()
+}
+
+/// Verifies a buffer. Its parts may not be shared so much that reading it costs far more than its size.
+pub(super) fn root<'a, T: Follow<'a> + Verifiable + 'a>(bytes: &'a [u8]) -> Result<T::Inner> {
+    ensure!(
+        bytes.len() <= MAX_TABLE_BYTES,
+        Limit,
+        "a table has {} bytes, but at most {MAX_TABLE_BYTES} are supported",
+        bytes.len()
+    );
+    let options = VerifierOptions {
+        max_tables: bytes.len(),
+        max_apparent_size: bytes.len().saturating_mul(8),
+        ..Default::default()
+    };
+    flatbuffers::root_with_opts::<T>(&options, bytes).map_err(|_| error!(Corrupt, "a table is malformed"))
+}
+
+pub(super) fn add_pairs<'a>(builder: &mut Builder<'a>, pairs: &[(String, String)]) -> Option<WIPOffset<Pairs<'a>>> {
+    let mut add = |(key, value): &(String, String)| {
+        let (key, value) = (Some(builder.create_string(key)), Some(builder.create_string(value)));
+        table::Pair::create(builder, &table::PairArgs { key, value })
+    };
+    let pairs: Vec<_> = pairs.iter().map(&mut add).collect();
+    (!pairs.is_empty()).then(|| builder.create_vector(&pairs))
+}
+
+pub(super) fn pairs(pairs: Option<Pairs<'_>>) -> Vec<(String, String)> {
+    pairs.into_iter().flatten().map(|pair| (pair.key().to_owned(), pair.value().to_owned())).collect()
+}
+
+fn add_text<'a>(builder: &mut Builder<'a>, text: &str) -> Option<WIPOffset<&'a str>> {
+    (!text.is_empty()).then(|| builder.create_string(text))
+}
+
+fn add_sizes<'a>(builder: &mut Builder<'a>, sizes: &[usize]) -> Option<WIPOffset<Vector<'a, u64>>> {
+    (!sizes.is_empty()).then(|| builder.create_vector_from_iter(sizes.iter().map(|&size| size as u64)))
+}
+
+fn sizes(sizes: Option<Vector<'_, u64>>) -> Vec<usize> {
+    // One size too many is enough for the rank to be refused.
+    sizes.into_iter().flatten().take(MAX_RANK + 1).map(|size| usize::try_from(size).unwrap_or(usize::MAX)).collect()
+}
+
+pub(super) fn add_member<'a>(builder: &mut Builder<'a>, member: &Member) -> WIPOffset<table::Member<'a>> {
+    let arguments = table::MemberArgs {
+        kind: member.kind,
+        path: add_text(builder, &member.path),
+        format: member.format.as_deref().and_then(|format| add_text(builder, format)),
+        executable: member.executable,
+        comment: (!member.comment.is_empty()).then(|| builder.create_vector(&member.comment)),
+    };
+    table::Member::create(builder, &arguments)
+}
+
+pub(super) fn member(stored: table::Member<'_>) -> Result<Member> {
+    let (kind, path) = (stored.kind(), stored.path().unwrap_or_default());
+    ensure!(
+        MemberKind::ENUM_VALUES.contains(&kind),
+        Unsupported,
+        "the member {path:?} is of kind {}, and needs a newer ndpress",
+        kind.0
+    );
+    Member::check_path(path)?;
+    let comment = stored.comment().map_or_else(Vec::new, |comment| comment.bytes().to_vec());
+    Ok(Member {
+        kind,
+        path: path.to_owned(),
+        format: stored.format().map(str::to_owned),
+        executable: stored.executable(),
+        comment,
+    })
+}
+
+pub(super) fn add_entry<'a>(builder: &mut Builder<'a>, entry: &ZipEntry) -> WIPOffset<table::ZipEntry<'a>> {
+    let &ZipEntry { size, deflated, modified: (date, time), mode, .. } = entry;
+    let name = Some(builder.create_string(&entry.name));
+    table::ZipEntry::create(builder, &table::ZipEntryArgs { name, size, deflated, date, time, mode })
+}
+
+pub(super) fn entry(stored: table::ZipEntry<'_>) -> ZipEntry {
+    let (name, modified) = (stored.name().to_owned(), (stored.date(), stored.time()));
+    ZipEntry { name, size: stored.size(), deflated: stored.deflated(), modified, mode: stored.mode() }
+}
+
+pub(super) fn add_tensor<'a>(builder: &mut Builder<'a>, header: &TensorHeader) -> WIPOffset<table::Tensor<'a>> {
+    let (info, codec) = (&header.info, header.info.codec.as_ref());
+    let usual_strides =
+        Layout::dense_along(&info.shape, &info.axes, info.order).is_ok_and(|dense| dense.strides() == info.strides);
+    let usual_axes = info.axes == info.order.axes(info.shape.len());
+    let arguments = table::TensorArgs {
+        name: Some(builder.create_string(&info.name)),
+        shape: add_sizes(builder, &info.shape),
+        dtype: info.dtype.code() as u8,
+        form: header.form,
+        fortran: info.order == Order::F,
+        segment: header.grid.cell().and_then(|cell| add_sizes(builder, cell)),
+        codec: codec.filter(|codec| codec.name != DEFAULT_CODEC).and_then(|codec| add_text(builder, &codec.name)),
+        user_codec: codec.is_some_and(|codec| !codec.built_in),
+        lossy: info.is_lossy(),
+        options: codec.and_then(|codec| add_pairs(builder, &codec.options)),
+        axes: (!usual_axes).then(|| builder.create_vector_from_iter(info.axes.iter().map(|&axis| axis as u8))),
+        strides: (!usual_strides)
+            .then(|| builder.create_vector_from_iter(info.strides.iter().map(|&stride| stride as i64))),
+        byte_len: if info.dtype.size().is_none() { info.byte_len as u64 } else { 0 },
+        bits: if info.dtype == DType::Opaque { info.bits } else { 0 },
+        type_text: info.type_text.as_deref().and_then(|text| add_text(builder, text)),
+        notes: add_pairs(builder, &info.notes),
+        features: 0,
+    };
+    table::Tensor::create(builder, &arguments)
+}
+
+pub(super) fn tensor(stored: table::Tensor<'_>) -> Result<TensorHeader> {
+    describe(stored).map_err(|error| {
+        let error = if error.kind() == ErrorKind::InvalidArgument { error!(Corrupt, "{error}") } else { error };
+        error.within(format_args!("tensor {:?}", stored.name()))
+    })
+}
+
+fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
+    let (name, shape, form) = (stored.name(), sizes(stored.shape()), stored.form());
+    let order = if stored.fortran() { Order::F } else { Order::C };
+    let axes = stored
+        .axes()
+        .map_or_else(|| order.axes(shape.len()), |axes| axes.iter().take(MAX_RANK + 1).map(usize::from).collect());
+    let layout = Layout::dense_along(&shape, &axes, order)?;
+    let dtype = DType::from_code(stored.dtype().into()).ok();
+    let unknown = match (stored.features(), dtype) {
+        (0, None) => Some(format!("element type {}", stored.dtype())),
+        (0, Some(_)) => form.variant_name().is_none().then(|| format!("form {}", form.0)),
+        (features, _) => Some(format!("features {features:#x}")),
+    };
+    let byte_len = isize::try_from(stored.byte_len()).map_err(|_| error!(Corrupt, "its length overflows"))? as usize;
+    let mut info = match dtype {
+        Some(DType::Utf8) => TensorInfo::sized(name, DType::Utf8, &layout, 0, byte_len)?,
+        Some(DType::Opaque) | None => {
+            TensorInfo::opaque(name, stored.type_text().unwrap_or_default().to_owned(), stored.bits(), &shape, order)?
+        }
+        Some(dtype) => TensorInfo::laid_out(name, dtype, &layout)?,
+    };
+    let strides =
+        stored.strides().map(|strides| strides.iter().take(MAX_RANK + 1).map(|stride| stride as isize).collect());
+    info.strides = strides.unwrap_or_else(|| layout.strides().to_vec());
+    (info.axes, info.notes, info.stored_len) = (axes, pairs(stored.notes()), 0);
+    let codec = stored.codec().unwrap_or(DEFAULT_CODEC);
+    ensure!(is_name(codec.as_bytes()), Corrupt, "{codec:?} is not a codec's name");
+    info.codec = Some(CodecInfo {
+        name: codec.to_owned(),
+        built_in: !stored.user_codec(),
+        kind: if stored.lossy() { CodecKind::Lossy } else { CodecKind::Lossless },
+        options: pairs(stored.options()),
+    });
+    let coded_shape = info.coded().1;
+    if unknown.is_some() {
+        return Ok(TensorHeader { info, form, grid: Grid::whole(coded_shape), unknown });
+    }
+    ensure!(info.strides.len() == shape.len(), Corrupt, "its strides do not match its shape");
+    ensure!(info.dtype != DType::Opaque || info.byte_len == byte_len, Corrupt, "its length does not match its shape");
+    let grid = match stored.segment() {
+        Some(cell) => Grid::tiles(coded_shape, &sizes(Some(cell)))?,
+        None => Grid::whole(coded_shape),
+    };
+    ensure!(form != Form::Payload || grid.len() == 1, Corrupt, "it is one payload, but has several segments");
+    Ok(TensorHeader { info, form, grid, unknown })
+}

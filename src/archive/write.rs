@@ -1,0 +1,156 @@
+//! Writes an archive's records in order, and its index at the end.
+
+use super::bytes_coder::BytesCoder;
+use super::catalog::Catalog;
+use super::header::TensorHeader;
+use super::index;
+use super::member::{Member, MemberKind};
+use super::record::{HEADER_LEN, RecordHeader, file_header, kind};
+use super::tables::{self, table};
+use super::undo::Undo;
+use crate::error::{Result, ensure};
+use crate::io::zip::ZipEntry;
+use crate::io::{Checksummed, Sink};
+use crate::limits::MAX_TEXT_BYTES;
+use crate::memory::Memory;
+use crate::tensor::Workspace;
+
+pub(super) struct RecordWriter {
+    sink: Sink,
+    /// Declared after the sink, so that it is dropped when nothing more is written.
+    undo: Option<Undo>,
+    offset: u64,
+    catalog: Catalog,
+    /// The bytes of metadata in the last member.
+    text_len: usize,
+    bytes_coder: BytesCoder,
+}
+
+impl RecordWriter {
+    pub(super) fn new(sink: Sink, workspace: &Workspace) -> Result<Self> {
+        Self::at(sink, Catalog::default(), 0, None, workspace)
+    }
+
+    /// Goes on after the `offset` bytes that `catalog` lists.
+    pub(super) fn resume(sink: Sink, catalog: Catalog, offset: u64, undo: Undo, workspace: &Workspace) -> Result<Self> {
+        let mut writer = Self::at(sink, catalog, offset, Some(undo), workspace)?;
+        // Marks the earlier content as durable, now that the old index does not.
+        writer.record(kind::FLUSH, &Checksummed::new([]))?;
+        Ok(writer)
+    }
+
+    fn at(sink: Sink, catalog: Catalog, offset: u64, undo: Option<Undo>, workspace: &Workspace) -> Result<Self> {
+        let text_len = catalog.members.last().map_or(0, |last| text_len(&last.metadata));
+        let mut writer =
+            Self { sink, undo, offset, catalog, text_len, bytes_coder: BytesCoder::new(workspace)?.compatible() };
+        if offset == 0 {
+            writer.sink.put(&file_header())?;
+            writer.offset = file_header().len() as u64;
+        }
+        Ok(writer)
+    }
+
+    pub(super) fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub(super) fn sink(&mut self) -> &mut Sink {
+        &mut self.sink
+    }
+
+    pub(super) fn member(&mut self, member: &Member) -> Result<()> {
+        self.catalog.add_member(self.offset, member.clone())?;
+        self.text_len = 0;
+        self.record(kind::MEMBER, &Checksummed::new(tables::to_bytes(|builder| tables::add_member(builder, member))))
+    }
+
+    /// Makes the last member one for tensors that come from no file.
+    pub(super) fn tensors_member(&mut self) -> Result<()> {
+        let member = Member::new(MemberKind::Tensors);
+        if self.catalog.members.last().is_some_and(|last| last.member == member) {
+            Ok(())
+        } else {
+            self.member(&member)
+        }
+    }
+
+    pub(super) fn entry(&mut self, entry: &ZipEntry) -> Result<()> {
+        self.record(kind::ZIP_ENTRY, &Checksummed::new(tables::to_bytes(|builder| tables::add_entry(builder, entry))))
+    }
+
+    /// Takes what a [`BytesCoder`] made.
+    pub(super) fn bytes(&mut self, body: &Checksummed) -> Result<()> {
+        self.catalog.add_source_bytes(BytesCoder::plain_len(&body.bytes, usize::MAX)? as u64)?;
+        self.record(kind::BYTES, body)
+    }
+
+    pub(super) fn tensor(&mut self, header: TensorHeader) -> Result<()> {
+        self.record(kind::TENSOR, &Checksummed::new(tables::to_bytes(|builder| tables::add_tensor(builder, &header))))?;
+        self.catalog.add_tensor(self.offset, header).map(drop)
+    }
+
+    pub(super) fn segment(&mut self, payload: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
+        self.catalog.add_segment(payload.bytes.as_ref().len() as u64)?;
+        self.record(kind::SEGMENT, payload)
+    }
+
+    pub(super) fn check_metadata(&self, pairs: &[(String, String)]) -> Result<()> {
+        let len = self.text_len + text_len(pairs);
+        ensure!(
+            len <= MAX_TEXT_BYTES,
+            Limit,
+            "the metadata would have {len} bytes, but at most {MAX_TEXT_BYTES} are supported"
+        );
+        Ok(())
+    }
+
+    pub(super) fn metadata(&mut self, pairs: &[(String, String)]) -> Result<()> {
+        self.check_metadata(pairs)?;
+        self.text_len += text_len(pairs);
+        self.catalog.last_member()?.metadata.extend_from_slice(pairs);
+        let body = tables::to_bytes(|builder| {
+            let pairs = tables::add_pairs(builder, pairs);
+            table::Metadata::create(builder, &table::MetadataArgs { pairs })
+        });
+        self.record(kind::METADATA, &Checksummed::new(body))
+    }
+
+    /// Ends a source file.
+    pub(super) fn close(&mut self) -> Result<()> {
+        self.record(kind::CLOSE, &Checksummed::new([]))
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.record(kind::FLUSH, &Checksummed::new([]))?;
+        self.sink.commit()?;
+        if let Some(undo) = &mut self.undo {
+            undo.flushed(self.offset);
+        }
+        Ok(())
+    }
+
+    /// Returns the archive's length, and the archive if it is in memory.
+    pub(super) fn finish(mut self) -> Result<(u64, Option<Memory>)> {
+        let (start, catalog) = (self.offset, std::mem::take(&mut self.catalog));
+        index::write_pages(&catalog, |page| self.record(kind::INDEX, &self.bytes_coder.encode(page)?))?;
+        self.record(kind::END, &Checksummed::new(start.to_le_bytes()))?;
+        let memory = self.sink.finish()?;
+        if let Some(undo) = self.undo {
+            undo.finished();
+        }
+        Ok((self.offset, memory))
+    }
+
+    fn record(&mut self, kind: u8, body: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
+        let header = RecordHeader::new(self.offset, kind, body);
+        self.sink.put(&header.to_bytes())?;
+        self.sink.put(body.bytes.as_ref())?;
+        self.offset += HEADER_LEN as u64 + header.len;
+        Ok(())
+    }
+}
+
+/// Each pair counts for a little more than its text, so that empty ones are limited too.
+fn text_len(pairs: &[(String, String)]) -> usize {
+    pairs.iter().map(|(key, value)| key.len() + value.len() + 6).sum()
+}

@@ -1,0 +1,77 @@
+//! An input that is no archive: one foreign file, or the files of a folder.
+
+use super::source_file::{Scanned, SourceFile};
+use crate::error::Result;
+use crate::foreign::{Located, Part};
+use crate::tensor::{MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
+
+pub(crate) struct Files {
+    files: Vec<SourceFile>,
+    places: Vec<Place>,
+}
+
+/// Where one of the listed tensors is.
+struct Place {
+    file: usize,
+    part: usize,
+    tensor: usize,
+}
+
+impl Files {
+    pub(super) fn new(files: Vec<SourceFile>) -> Self {
+        let mut places = Vec::new();
+        for (file, listed) in files.iter().enumerate() {
+            for (part, listed) in parts(listed).iter().enumerate() {
+                places.extend((0..listed.tensors.len()).map(|tensor| Place { file, part, tensor }));
+            }
+        }
+        Self { files, places }
+    }
+
+    /// The files and folders, each folder before what it holds.
+    pub(crate) fn all(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    pub(crate) fn scanned(&self) -> impl Iterator<Item = &Scanned> {
+        self.files.iter().filter_map(|file| file.scanned.as_ref())
+    }
+
+    /// The file, unless the input is a folder.
+    pub(crate) fn single(&self) -> Option<&Scanned> {
+        self.files.first()?.scanned.as_ref()
+    }
+
+    /// The bytes in all files, unless one is a pipe.
+    pub(super) fn len(&self) -> Option<u64> {
+        self.scanned().map(|file| file.source.len()).sum()
+    }
+
+    pub(super) fn members(&self) -> Vec<MemberInfo> {
+        self.files.iter().filter_map(SourceFile::info).collect()
+    }
+
+    pub(super) fn tensors(&self) -> Vec<TensorInfo> {
+        (0..self.places.len()).map(|index| self.located(index).1.info.clone()).collect()
+    }
+
+    pub(super) fn open_tensor<'a>(
+        &'a self,
+        index: usize,
+        workspace: &'a Workspace,
+        meter: &'a Meter,
+    ) -> Result<Box<dyn TensorSource + 'a>> {
+        let (part, tensor) = self.located(index);
+        tensor.open(&part.source, workspace, meter)
+    }
+
+    fn located(&self, index: usize) -> (&Part, &Located) {
+        let place = &self.places[index];
+        let part = &parts(&self.files[place.file])[place.part];
+        (part, &part.tensors[place.tensor])
+    }
+}
+
+fn parts(file: &SourceFile) -> &[Part] {
+    file.scanned.as_ref().map_or(&[], |scanned| &scanned.contents.parts)
+}

@@ -1,0 +1,361 @@
+//! The one reader of every format.
+
+use std::fs::File;
+use std::path::Path;
+
+use super::detect::{Detected, detect};
+use super::files::Files;
+use super::folder;
+use super::listing::Listing;
+use super::options::ReadOptions;
+use super::source_file::SourceFile;
+use crate::archive::{self, Archive};
+use crate::array::{Array, Order};
+use crate::error::{ErrorKind, Result, at_path, ensure, error};
+use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source};
+use crate::memory::Memory;
+use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, TensorInfo, Workspace, last_values};
+
+/// Reads the tensors of a file of any format, or of all files in a folder.
+///
+/// Opening lists the tensors without reading them. Several threads may read at once.
+pub struct Reader {
+    options: ReadOptions,
+    workspace: Workspace,
+    backing: Backing,
+    listing: Listing,
+    members: Vec<MemberInfo>,
+    damage: Vec<Damage>,
+    warnings: Vec<String>,
+    next: usize,
+}
+
+enum Backing {
+    Files(Files),
+    Archive(Archive),
+}
+
+/// Picks a tensor: by its index in [`Reader::tensors`], or by a name as [`Reader::find`] takes it.
+pub trait TensorId {
+    /// The tensor's index.
+    fn index_in(self, reader: &Reader) -> Result<usize>;
+}
+
+impl TensorId for usize {
+    fn index_in(self, reader: &Reader) -> Result<usize> {
+        ensure!(self < reader.tensors().len(), NotFound, "there is no tensor {self} among {}", reader.tensors().len());
+        Ok(self)
+    }
+}
+
+impl<T: AsRef<str> + ?Sized> TensorId for &T {
+    fn index_in(self, reader: &Reader) -> Result<usize> {
+        reader.find(self.as_ref())
+    }
+}
+
+impl Reader {
+    /// Opens a file or a folder with the default options.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::with_options(Input::path(path), &ReadOptions::default())
+    }
+
+    /// Opens any input.
+    pub fn with_options(input: Input, options: &ReadOptions) -> Result<Self> {
+        match input.0 {
+            Origin::Source(source) => Self::of_source(&source, options),
+            Origin::Path(path) if path.is_dir() => {
+                let mut warnings = Vec::new();
+                let files = folder::scan(&path, options.format, &options.context, &mut warnings)?;
+                Ok(Self { warnings, ..Self::of_files(files, options) })
+            }
+            Origin::Path(path) => {
+                let open = || Self::of_source(&Source::from_file(File::open(&path)?)?, options);
+                open().map_err(at_path(&path))
+            }
+        }
+    }
+
+    fn of_source(source: &Source, options: &ReadOptions) -> Result<Self> {
+        let one_pass = options.one_pass && !options.salvage;
+        match detect(source, options.format, one_pass, &options.context)? {
+            Detected::Archive if one_pass => Self::of_archive(source.clone(), options),
+            Detected::Archive => Self::of_archive(source.spooled()?, options),
+            Detected::Foreign(scanned) => {
+                source.stop_keeping();
+                Ok(Self::of_files(vec![SourceFile::new(String::new(), Some(scanned?))], options))
+            }
+            // The damage may be in the magic number.
+            Detected::Unknown(error, source) if options.salvage && error.kind() == ErrorKind::Unsupported => {
+                let salvaged = Self::of_archive(source.spooled()?, options);
+                salvaged.ok().filter(|reader| !reader.tensors().is_empty()).ok_or(error)
+            }
+            Detected::Unknown(error, _) => Err(error),
+        }
+    }
+
+    fn of_files(files: Vec<SourceFile>, options: &ReadOptions) -> Self {
+        Self::new(Backing::Files(Files::new(files)), Workspace::new(&options.context), options)
+    }
+
+    fn of_archive(source: Source, options: &ReadOptions) -> Result<Self> {
+        let workspace = Workspace::new(&options.context);
+        let (archive, damage) = if options.salvage {
+            Archive::salvage(source, &workspace)?
+        } else {
+            (Archive::open(source, &workspace)?, Vec::new())
+        };
+        Ok(Self { damage, ..Self::new(Backing::Archive(archive), workspace, options) })
+    }
+
+    fn new(backing: Backing, workspace: Workspace, options: &ReadOptions) -> Self {
+        let (tensors, members) = match &backing {
+            Backing::Files(files) => (files.tensors(), files.members()),
+            Backing::Archive(archive) => (archive.tensors(), archive.members()),
+        };
+        Self {
+            options: options.clone(),
+            workspace,
+            backing,
+            listing: Listing::new(tensors),
+            members,
+            damage: Vec::new(),
+            warnings: Vec::new(),
+            next: 0,
+        }
+    }
+
+    /// The format's name, as in [`formats`](crate::format::formats), or `folder`.
+    pub fn format(&self) -> &'static str {
+        match &self.backing {
+            Backing::Files(files) => files.single().map_or("folder", |file| file.handler.name),
+            Backing::Archive(_) => archive::NAME,
+        }
+    }
+
+    /// The bytes in the file, or in all files of a folder. `None` for a stream that is read in one pass.
+    pub fn input_len(&self) -> Option<u64> {
+        match &self.backing {
+            Backing::Files(files) => files.len(),
+            Backing::Archive(archive) => archive.source().len(),
+        }
+    }
+
+    /// The tensors, in the order of the file. For an archive that is read in one pass, those met so far.
+    pub fn tensors(&self) -> &[TensorInfo] {
+        self.listing.tensors()
+    }
+
+    /// The files in a folder or an archive; for any other file, that file alone. For an archive that is read in
+    /// one pass, members and metadata are those before the first tensor, until the last has passed.
+    pub fn members(&self) -> &[MemberInfo] {
+        &self.members
+    }
+
+    /// The text metadata of all members. Of several values for one key, the last counts.
+    pub fn metadata(&self) -> Vec<(String, String)> {
+        last_values(self.members.iter().flat_map(|member| member.metadata.iter().cloned()))
+    }
+
+    /// What the option `salvage` found to be wrong. The tensors that are lost are not listed.
+    pub fn damage(&self) -> &[Damage] {
+        &self.damage
+    }
+
+    /// The files of a folder that seem meant to hold tensors, but could not be understood.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The index of a tensor, by its [full name](TensorInfo::full_name), or by its name if only one member has that.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        self.listing.find(name)?.ok_or_else(|| {
+            let lost = self.damage.iter().find(|damage| damage.tensor.as_deref() == Some(name));
+            lost.map_or_else(|| error!(NotFound, "there is no tensor {name:?}"), |lost| lost.error.clone())
+        })
+    }
+
+    /// Steps to the next tensor and returns its index, or `None` after the last.
+    ///
+    /// It works on any input. With the option `one_pass` on a stream, it is the way through: only the current
+    /// tensor can be read, once, and an archive has been checked whole when this returns `None`.
+    pub fn next_tensor(&mut self) -> Result<Option<usize>> {
+        if let Backing::Archive(archive) = &self.backing
+            && archive.catalog().is_none()
+        {
+            let tensor = archive.next_streamed()?;
+            // Listing them at every step would take quadratic time.
+            if tensor.is_none() || self.tensors().is_empty() {
+                self.members = archive.members();
+            }
+            if let Some(tensor) = tensor {
+                self.listing.push(tensor);
+            }
+        }
+        let index = (self.next < self.tensors().len()).then_some(self.next);
+        self.next += usize::from(index.is_some());
+        Ok(index)
+    }
+
+    /// Reads a tensor into a new array, with the strides that it was stored with if those are dense.
+    ///
+    /// It comes as it went in: an array that was written compressed comes compressed, and any other decoded.
+    /// A tensor of an uninterpreted type comes as uint8, of rank 1.
+    pub fn read(&self, tensor: impl TensorId) -> Result<Array> {
+        self.with_whole(tensor, |tensor| {
+            if tensor.source.is_compressed_array() { tensor.compressed() } else { tensor.decoded() }
+        })
+    }
+
+    /// Like [`read`](Self::read), but any tensor that has a codec stays compressed.
+    ///
+    /// Segments that do not join into one payload are encoded anew, without loss: by their own codec if it
+    /// is lossless, and otherwise by EXACT.
+    pub fn read_compressed(&self, tensor: impl TensorId) -> Result<Array> {
+        self.with_whole(tensor, |tensor| tensor.compressed())
+    }
+
+    /// Decodes a tensor into the start of `dst`, in `order`. An uninterpreted type comes as it is stored.
+    ///
+    /// A `dst` shorter than the tensor's `byte_len` is refused untouched. After any other failure it is unspecified.
+    pub fn read_into(&self, tensor: impl TensorId, order: Order, dst: &mut [u8]) -> Result<()> {
+        self.with_whole(tensor, |tensor| {
+            let dst = exactly(dst, tensor.info.byte_len)?;
+            tensor.fill(order, dst)
+        })
+    }
+
+    /// Reads the box with that first index and shape. Of an archive it touches only the segments that meet the box.
+    pub fn read_box(&self, tensor: impl TensorId, start: &[usize], shape: &[usize]) -> Result<Array> {
+        let index = tensor.index_in(self)?;
+        let len = self.box_len(index, start, shape)?;
+        self.with_tensor(index, &self.meter(len as u64), |tensor| tensor.read_box(start, shape, len))
+    }
+
+    /// [`read_box`](Self::read_box) into the start of `dst`, in `order`, under the rules of [`read_into`](Self::read_into).
+    pub fn read_box_into(
+        &self,
+        tensor: impl TensorId,
+        start: &[usize],
+        shape: &[usize],
+        order: Order,
+        dst: &mut [u8],
+    ) -> Result<()> {
+        let index = tensor.index_in(self)?;
+        let len = self.box_len(index, start, shape)?;
+        self.with_tensor(index, &self.meter(len as u64), |mut tensor| {
+            tensor.fill_box(start, shape, order, exactly(dst, len)?)
+        })
+    }
+
+    /// The bytes of one of the [members](Self::members), as [`decompress`](crate::format::decompress) would restore
+    /// them. Of an archive it decodes no other member. The path is empty if there was no folder.
+    pub fn read_member(&self, path: &str) -> Result<Memory> {
+        let missing = || error!(NotFound, "there is no file {path:?}");
+        let runtime = &self.workspace.runtime;
+        match &self.backing {
+            Backing::Files(files) => {
+                let file = files.all().iter().find(|file| file.path == path);
+                let source = &file.and_then(|file| file.scanned.as_ref()).ok_or_else(missing)?.source;
+                source.load(0, source.len().ok_or_else(needs_random_access)?, runtime)
+            }
+            Backing::Archive(archive) => {
+                let mut members = archive.catalog().ok_or_else(needs_random_access)?.members.iter();
+                let file =
+                    members.find(|file| file.member.is_file() && file.member.path == path).ok_or_else(missing)?;
+                let mut sink = Sink::open(Output::memory(), SinkOptions::default())?;
+                sink.expect(runtime.admit(file.source_len)?)?;
+                let restored = archive.restore_file(file, sink, &self.meter(file.source_len))?.finish()?;
+                restored.ok_or_else(|| error!(Internal, "restoring to memory gave no bytes"))
+            }
+        }
+    }
+
+    fn box_len(&self, index: usize, start: &[usize], shape: &[usize]) -> Result<usize> {
+        let info = &self.tensors()[index];
+        info.box_len(start, shape).map_err(|error| info.blame(error))
+    }
+
+    fn with_whole<T>(&self, tensor: impl TensorId, read: impl FnOnce(OpenTensor<'_>) -> Result<T>) -> Result<T> {
+        let index = tensor.index_in(self)?;
+        self.with_tensor(index, &self.meter(self.tensors()[index].byte_len as u64), read)
+    }
+}
+
+/// What tasks may use.
+impl Reader {
+    pub(crate) fn options(&self) -> &ReadOptions {
+        &self.options
+    }
+
+    pub(crate) fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// The input, if it is an archive.
+    pub(crate) fn archive(&self) -> Option<&Archive> {
+        if let Backing::Archive(archive) = &self.backing { Some(archive) } else { None }
+    }
+
+    /// The input, if it is no archive.
+    pub(crate) fn files(&self) -> Option<&Files> {
+        if let Backing::Files(files) = &self.backing { Some(files) } else { None }
+    }
+
+    /// The same archive with random access, if it is a pipe of which only the start has been read.
+    pub(crate) fn spooled(&self, archive: &Archive) -> Result<Self> {
+        Self::of_archive(archive.source().spooled()?, &self.options)
+    }
+
+    /// The shortest name that [`find`](Self::find) takes for the tensor at `index`.
+    pub(crate) fn unique_name(&self, index: usize) -> String {
+        let tensor = &self.tensors()[index];
+        if self.find(&tensor.name).is_ok_and(|found| found == index) { tensor.name.clone() } else { tensor.full_name() }
+    }
+
+    /// Counts one call's bytes for the progress callback.
+    pub(crate) fn meter(&self, total: impl Into<Option<u64>>) -> Meter {
+        Meter::new(self.options.observer.as_ref(), total.into())
+    }
+
+    /// Lets `read` read the tensor at `index`. An error names the tensor.
+    pub(crate) fn with_tensor<T>(
+        &self,
+        index: usize,
+        meter: &Meter,
+        read: impl FnOnce(OpenTensor<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let info = &self.tensors()[index];
+        let runtime = &self.workspace.runtime;
+        let outcome = match &self.backing {
+            Backing::Files(files) => {
+                let source = files.open_tensor(index, &self.workspace, meter);
+                source.and_then(|source| read(OpenTensor { info, source, runtime }))
+            }
+            Backing::Archive(archive) => {
+                archive.with_tensor(index, meter, |source| read(OpenTensor { info, source, runtime }))
+            }
+        };
+        outcome.map_err(|error| info.blame(error))
+    }
+}
+
+fn needs_random_access() -> crate::Error {
+    error!(Unsupported, "a stream that is read in one pass cannot do this; open it without the option one_pass")
+}
+
+/// Refuses a destination that is too short, and cuts one that is longer.
+fn exactly(dst: &mut [u8], need: usize) -> Result<&mut [u8]> {
+    ensure!(dst.len() >= need, TooSmall, "the destination holds {} bytes, but the data needs {need}", dst.len());
+    Ok(&mut dst[..need])
+}
+
+impl std::fmt::Debug for Reader {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Reader")
+            .field("format", &self.format())
+            .field("tensors", &self.tensors().len())
+            .finish()
+    }
+}

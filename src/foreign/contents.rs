@@ -1,0 +1,128 @@
+//! Tensors that lie at known places in a file.
+
+use std::collections::HashSet;
+
+use crate::array::{Array, Descriptor};
+use crate::error::{Result, ensure};
+use crate::io::Source;
+use crate::io::zip::{ZipEntry, ZipListing};
+use crate::tensor::{ListingBudget, TensorInfo};
+
+/// What a handler found in a file.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// The file itself, or each entry of a zip file.
+    pub parts: Vec<Part>,
+    /// `Some` for a zip file.
+    pub zip_comment: Option<Vec<u8>>,
+    /// The bytes before a zip file's first entry. They belong to no part, so an archive would lose them.
+    pub unlisted: u64,
+    pub metadata: Vec<(String, String)>,
+    /// What the file holds besides tensors and metadata, for `convert` to warn that it drops.
+    pub extras: Vec<String>,
+}
+
+/// A run of bytes with tensors in it. The bytes between them are kept as they are.
+pub(crate) struct Part {
+    pub entry: Option<ZipEntry>,
+    pub source: Source,
+    /// In the order in which they are listed, which need not be that of their places.
+    pub tensors: Vec<Located>,
+}
+
+/// A tensor, and where its data is.
+pub(crate) struct Located {
+    pub info: TensorInfo,
+    pub body: Body,
+}
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    /// `info.byte_len` bytes of elements, dense along `info.axes`.
+    Elements { offset: u64, big_endian: bool },
+    /// A codec's payload for elements that are dense along `info.axes`.
+    Payload { offset: u64, descriptor: Descriptor },
+    /// Anything else, such as strings or strides with gaps, loaded by the scan. It is never changed.
+    Loaded(Array),
+}
+
+impl Contents {
+    /// A file that is not a zip file, and holds nothing but these tensors.
+    pub(crate) fn of(source: &Source, tensors: Vec<Located>) -> Self {
+        let parts = vec![Part { entry: None, source: source.clone(), tensors }];
+        Self { parts, ..Self::default() }
+    }
+
+    /// A zip file's entries as parts without tensors, for a handler to fill in.
+    pub(super) fn of_zip(zip: &ZipListing) -> Self {
+        let parts = zip.entries.iter().map(|listed| Part {
+            entry: Some(listed.entry.clone()),
+            source: listed.content.clone(),
+            tensors: Vec::new(),
+        });
+        let unlisted = zip.unlisted;
+        let extras = (unlisted > 0).then(|| format!("{unlisted} bytes before the first zip entry"));
+        Self {
+            parts: parts.collect(),
+            zip_comment: Some(zip.comment.clone()),
+            unlisted,
+            metadata: Vec::new(),
+            extras: extras.into_iter().collect(),
+        }
+    }
+
+    /// Refuses tensors that lie past the end or share a name.
+    pub(crate) fn check(&self) -> Result<()> {
+        let mut names = HashSet::new();
+        for part in &self.parts {
+            for Located { info, body } in &part.tensors {
+                ensure!(names.insert(&info.name), Corrupt, "two tensors are named {:?}", info.name);
+                if let Some(offset) = body.offset() {
+                    part.source.require(offset, info.stored_len).map_err(|error| info.blame(error))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes of all parts, unless one is a pipe.
+    pub(crate) fn len(&self) -> Option<u64> {
+        self.parts.iter().map(|part| part.source.len()).sum()
+    }
+}
+
+impl Body {
+    /// Where the tensor's `stored_len` bytes start.
+    pub(crate) fn offset(&self) -> Option<u64> {
+        match self {
+            Self::Elements { offset, .. } | Self::Payload { offset, .. } => Some(*offset),
+            Self::Loaded(_) => None,
+        }
+    }
+}
+
+impl Located {
+    /// Counts what the tensor keeps in memory.
+    pub(super) fn within(self, budget: &mut ListingBudget) -> Result<Self> {
+        budget.admit_tensor(&self.info)?;
+        if matches!(self.body, Body::Loaded(_)) {
+            budget.admit_bytes(self.info.stored_len.max(self.info.byte_len as u64))?;
+        }
+        Ok(self)
+    }
+}
+
+impl Part {
+    /// The entry's name, or nothing outside a zip file.
+    pub(super) fn name(&self) -> &str {
+        self.entry.as_ref().map_or("", |entry| &entry.name)
+    }
+
+    /// Whether reading its tensors reads its last byte.
+    pub(crate) fn ends_with_tensor(&self) -> bool {
+        let end = |tensor: &Located| {
+            tensor.body.offset().filter(|_| tensor.info.stored_len > 0).map(|offset| offset + tensor.info.stored_len)
+        };
+        self.tensors.iter().filter_map(end).any(|end| Some(end) == self.source.len())
+    }
+}

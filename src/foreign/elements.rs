@@ -1,0 +1,79 @@
+//! Reads a tensor from its place in a foreign file.
+
+use super::contents::{Body, Located};
+use crate::array::{Array, Layout, Order};
+use crate::error::Result;
+use crate::io::{Cursor, PIECE, Source};
+use crate::kernel::swap::swap_bytes;
+use crate::tensor::{ArraySource, Meter, TensorInfo, TensorSource, Workspace};
+
+impl Located {
+    /// Opens the tensor, which lies in `source`.
+    pub(crate) fn open<'a>(
+        &'a self,
+        source: &Source,
+        workspace: &'a Workspace,
+        meter: &'a Meter,
+    ) -> Result<Box<dyn TensorSource + 'a>> {
+        let info = &self.info;
+        let array = match &self.body {
+            &Body::Elements { offset, big_endian } => {
+                return Ok(Box::new(Elements { cursor: source.cursor(offset)?, info, big_endian, workspace, meter }));
+            }
+            Body::Payload { offset, descriptor } => {
+                let payload = source.load(*offset, info.stored_len, &workspace.runtime)?;
+                Array::new(workspace.context.compressed_buffer(descriptor, payload)?, info.layout()?)?
+            }
+            // A compressed array is handed out, and others may read this one too.
+            Body::Loaded(array) if array.is_compressed() => array.duplicate(array.order())?,
+            Body::Loaded(array) => array.clone(),
+        };
+        Ok(Box::new(ArraySource { array, info, runtime: &workspace.runtime, meter }))
+    }
+}
+
+/// Reads a tensor's [`Body::Elements`].
+struct Elements<'a> {
+    cursor: Cursor,
+    info: &'a TensorInfo,
+    big_endian: bool,
+    workspace: &'a Workspace,
+    meter: &'a Meter,
+}
+
+impl TensorSource for Elements<'_> {
+    /// Reads the next elements, however many `dst` holds.
+    fn fill(&mut self, dst: &mut [u8]) -> Result<()> {
+        dst.chunks_mut(PIECE).try_for_each(|piece| {
+            self.cursor.fill(piece)?;
+            if self.big_endian {
+                swap_bytes(self.workspace.runtime.level(), self.info.word_len(), piece);
+            }
+            self.meter.advance(piece.len())
+        })
+    }
+
+    fn fill_box(&mut self, start: &[usize], shape: &[usize], dst: &mut [u8]) -> Result<()> {
+        let (dtype, whole) = self.info.coded();
+        let width = dtype.width()?;
+        let first_byte = self.cursor.position();
+        let region = Layout::dense(&whole, Order::C)?.region(start, shape)?;
+        // The last dimension that the box does not span whole still lies in one run with those after it.
+        let outer = (0..shape.len()).rfind(|&axis| shape[axis] != whole[axis]).unwrap_or(0);
+        let runs = Layout::new(&shape[..outer], &region.strides()[..outer], region.offset(), Order::C)?;
+        for (run, dst) in dst.chunks_mut(dst.len() / runs.len()).enumerate() {
+            self.cursor.move_to(first_byte + (runs.flat_position(run)? * width) as u64)?;
+            self.fill(dst)?;
+        }
+        Ok(())
+    }
+
+    fn for_each_piece(&mut self, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        for done in (0..self.info.byte_len).step_by(PIECE) {
+            let mut piece = self.workspace.pieces.take(PIECE.min(self.info.byte_len - done))?;
+            self.fill(piece.bytes_mut()?)?;
+            visit(&piece)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! Lists a zip file, and reads its entries.
+
+use std::collections::HashSet;
+use std::io::{self, BufReader, Read};
+
+use ::zip::result::ZipError;
+use ::zip::{CompressionMethod, ZipArchive};
+
+use super::entry::ZipEntry;
+use crate::error::{Error, Result, ensure, error};
+use crate::io::provider::{Provider, Stream};
+use crate::io::source::Source;
+
+/// Deflate cannot shrink anything further than this.
+const MOST_DEFLATE_RATIO: u64 = 1032;
+
+pub(crate) fn sniff(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+}
+
+/// A zip file's central directory.
+#[derive(Clone)]
+pub(crate) struct ZipListing {
+    pub entries: Vec<ListedEntry>,
+    pub comment: Vec<u8>,
+    /// The bytes before the first entry, which belong to none.
+    pub unlisted: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct ListedEntry {
+    pub entry: ZipEntry,
+    /// Its content, inflated.
+    pub content: Source,
+}
+
+impl ZipListing {
+    pub(crate) fn read(source: &Source) -> Result<Self> {
+        let mut archive = ZipArchive::new(BufReader::with_capacity(512, source.cursor(0)?)).map_err(unreadable)?;
+        ensure!(!archive.has_duplicate_names(), Unsupported, "the zip file has two entries of one name");
+        let mut entries = Vec::new();
+        let mut names = HashSet::new();
+        let mut claimed = 0u64;
+        let mut unlisted = archive.central_directory_start();
+        for index in 0..archive.len() {
+            let file = archive.by_index_raw(index).map_err(unreadable)?;
+            let name = file.name().map_err(unreadable)?.into_owned();
+            // Names are written back as UTF-8, in which they may be longer, or alike, where they were not.
+            ensure!(name.len() <= usize::from(u16::MAX), Limit, "a zip entry's name is too long");
+            ensure!(names.insert(name.clone()), Unsupported, "the zip file has two entries named {name:?}");
+            unlisted = unlisted.min(file.header_start());
+            let deflated = file.compression() == CompressionMethod::Deflated;
+            ensure!(!file.encrypted(), Unsupported, "the zip entry {name:?} is encrypted");
+            ensure!(
+                deflated || file.compression() == CompressionMethod::Stored,
+                Unsupported,
+                "the zip entry {name:?} is neither stored nor deflated"
+            );
+            let (size, stored) = (file.size(), file.compressed_size());
+            let possible = if deflated { size / MOST_DEFLATE_RATIO <= stored } else { size == stored };
+            ensure!(possible, Corrupt, "the zip entry {name:?} claims {size} bytes, which its {stored} cannot hold");
+            let start = file.data_start().ok_or_else(|| error!(Corrupt, "the zip entry {name:?} has no data"))?;
+            source.require(start, stored)?;
+            claimed += stored;
+            ensure!(Some(claimed) <= source.len(), Corrupt, "the zip file's entries overlap");
+            let modified = file.last_modified().map_or((0, 0), |time| (time.datepart(), time.timepart()));
+            let entry = ZipEntry { name, size, deflated, modified, mode: file.unix_mode().unwrap_or(0) & 0o777 };
+            let content = Content { zip: source.clone(), start, stored, crc: file.crc32(), entry: entry.clone() };
+            entries.push(ListedEntry { entry, content: Source::new(content) });
+        }
+        Ok(Self { entries, comment: archive.comment().to_vec(), unlisted })
+    }
+
+    /// Whether some entry's name passes `test`.
+    pub(crate) fn has(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.entries.iter().any(|listed| test(&listed.entry.name))
+    }
+}
+
+fn unreadable(error: ZipError) -> Error {
+    match error {
+        ZipError::Io(error) if error.kind() != io::ErrorKind::UnexpectedEof => error.into(),
+        other => error!(Corrupt, "the zip file is damaged or cut short, as by an unfinished download ({other})"),
+    }
+}
+
+struct Content {
+    zip: Source,
+    start: u64,
+    stored: u64,
+    crc: u32,
+    entry: ZipEntry,
+}
+
+impl Provider for Content {
+    fn len(&self) -> Option<u64> {
+        Some(self.entry.size)
+    }
+
+    fn open(&self) -> Result<Box<dyn Stream>> {
+        let stored = self.zip.cursor(self.start)?.take(self.stored);
+        let inner: Box<dyn Read + Send> =
+            if self.entry.deflated { Box::new(flate2::read::DeflateDecoder::new(stored)) } else { Box::new(stored) };
+        let name = self.entry.name.clone();
+        Ok(Box::new(Checked { inner, name, left: self.entry.size, hasher: crc32fast::Hasher::new(), crc: self.crc }))
+    }
+}
+
+/// Checks an entry's CRC along with its last byte, so that a reader need not go on to the end.
+struct Checked {
+    inner: Box<dyn Read + Send>,
+    name: String,
+    left: u64,
+    hasher: crc32fast::Hasher,
+    crc: u32,
+}
+
+impl Read for Checked {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.left.min(buffer.len() as u64) as usize;
+        if wanted == 0 {
+            return Ok(0);
+        }
+        let damaged = |why: &str| io::Error::from(error!(Corrupt, "the zip entry {:?} is damaged: {why}", self.name));
+        let read = match self.inner.read(&mut buffer[..wanted]) {
+            Ok(0) => return Err(damaged("it ends early")),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof
+                ) =>
+            {
+                return Err(damaged("it does not inflate"));
+            }
+            other => other?,
+        };
+        self.hasher.update(&buffer[..read]);
+        self.left -= read as u64;
+        if self.left == 0 && self.hasher.clone().finalize() != self.crc && !cfg!(fuzzing) {
+            return Err(damaged("its checksum is wrong"));
+        }
+        Ok(read)
+    }
+}
+
+impl Stream for Checked {}

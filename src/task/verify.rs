@@ -1,0 +1,53 @@
+//! Checks a whole file, and writes nothing.
+
+use super::report::{Report, TensorReport};
+use crate::archive::{Archive, Step};
+use crate::error::Result;
+use crate::file::Reader;
+use crate::foreign::Probe;
+
+/// Reads and decodes everything in the reader's input, and checks every checksum that its format has.
+///
+/// In an archive every byte is covered. Most other formats have no checksum, so only their structure
+/// and length can be checked. Progress goes to the reader's callback.
+pub fn verify(reader: &Reader) -> Result<Report> {
+    let total = reader.tensors().iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64));
+    match reader.archive() {
+        Some(archive) => verify_archive(reader, archive, total),
+        None => verify_files(reader, total),
+    }
+}
+
+fn verify_archive(reader: &Reader, archive: &Archive, total: u64) -> Result<Report> {
+    let meter = reader.meter(archive.catalog().map(|_| total));
+    let walked = archive.replay_everything(|step| match step {
+        Step::Bytes(bytes) => meter.advance(bytes.len()),
+        Step::Checked(len) => meter.advance(len),
+        _ => Ok(()),
+    })?;
+    let tensors = walked.catalog.tensors.iter().map(|tensor| TensorReport::unchanged(tensor.info())).collect();
+    Ok(Report { input_len: walked.len, tensors, ..Report::default() })
+}
+
+fn verify_files(reader: &Reader, total: u64) -> Result<Report> {
+    let meter = reader.meter(total);
+    for index in 0..reader.tensors().len() {
+        reader.with_tensor(index, &meter, |tensor| tensor.check())?;
+    }
+    let mut input_len = reader.input_len().unwrap_or(0);
+    for file in reader.files().into_iter().flat_map(|files| files.scanned()) {
+        // A zip entry's checksum is checked with its last byte, which may follow its tensors.
+        for part in file.contents.parts.iter().filter(|part| !part.ends_with_tensor()) {
+            if let Some(last) = part.entry.as_ref().and_then(|entry| entry.size.checked_sub(1)) {
+                part.source.cursor(last)?.array::<1>()?;
+            }
+        }
+        // Only at its end does a pipe show its length, and whether the format allows that.
+        if let Some(len) = file.source.drain()? {
+            (file.handler.check_piped_len)(&Probe::new(&file.source, &reader.workspace().context), len)?;
+            input_len = len;
+        }
+    }
+    let tensors = reader.tensors().iter().cloned().map(TensorReport::unchanged).collect();
+    Ok(Report { input_len, tensors, warnings: reader.warnings().to_vec(), ..Report::default() })
+}

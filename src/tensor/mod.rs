@@ -1,0 +1,25 @@
+//! What the archive and the foreign formats have in common: listings, progress, and one way each to read and to
+//! write a tensor.
+
+mod budget;
+mod grid;
+mod info;
+mod member;
+mod open;
+mod progress;
+mod sink;
+mod source;
+mod workspace;
+
+pub(crate) use budget::ListingBudget;
+pub(crate) use grid::{Grid, Region};
+pub(crate) use info::check_name;
+pub use info::{CodecInfo, TensorInfo};
+pub(crate) use member::last_values;
+pub use member::{Damage, MemberInfo};
+pub(crate) use open::OpenTensor;
+pub use progress::Progress;
+pub(crate) use progress::{Meter, Observer};
+pub(crate) use sink::{Coding, TensorSink, Written, not_begun};
+pub(crate) use source::{ArraySource, OwnSegments, TensorSource};
+pub(crate) use workspace::Workspace;
