@@ -22,7 +22,8 @@ impl Files {
         let mut places = Vec::new();
         for (file, listed) in files.iter().enumerate() {
             for (part, listed) in parts(listed).iter().enumerate() {
-                places.extend((0..listed.tensors.len()).map(|tensor| Place { file, part, tensor }));
+                let tensors = (0..listed.tensors.len()).filter(|&tensor| listed.tensors[tensor].info.listed);
+                places.extend(tensors.map(|tensor| Place { file, part, tensor }));
             }
         }
         Self { files, places }
@@ -62,7 +63,7 @@ impl Files {
         meter: &'a Meter,
     ) -> Result<Box<dyn TensorSource + 'a>> {
         let (part, tensor) = self.located(index);
-        tensor.open(&part.source, workspace, meter)
+        tensor.open(part, workspace, meter)
     }
 
     fn located(&self, index: usize) -> (&Part, &Located) {

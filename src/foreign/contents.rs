@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::array::{Array, Descriptor};
+use crate::array::{Array, Descriptor, Layout};
 use crate::error::{Result, ensure};
 use crate::io::Source;
 use crate::io::zip::{ZipEntry, ZipListing};
-use crate::tensor::{ListingBudget, TensorInfo};
+use crate::tensor::{ListingBudget, TensorInfo, check_view};
 
 /// What a handler found in a file.
 #[derive(Default)]
@@ -44,6 +44,10 @@ pub(crate) enum Body {
     Payload { offset: u64, descriptor: Descriptor },
     /// Anything else, such as strings or strides with gaps, loaded by the scan. It is never changed.
     Loaded(Array),
+    /// No bytes of its own, but the elements that `layout` picks from those of `part.tensors[storage]`, counted in
+    /// the order in which they are stored. That is a [`Body::Elements`] of the same type, listed or not.
+    #[allow(dead_code)]
+    View { storage: usize, layout: Layout },
 }
 
 impl Contents {
@@ -80,6 +84,9 @@ impl Contents {
                 if let Some(offset) = body.offset() {
                     part.source.require(offset, info.stored_len).map_err(|error| info.blame(error))?;
                 }
+                if let Body::View { storage, layout } = body {
+                    check_view(info, layout, &part.tensors[*storage].info).map_err(|error| info.blame(error))?;
+                }
             }
         }
         Ok(())
@@ -96,7 +103,7 @@ impl Body {
     pub(crate) fn offset(&self) -> Option<u64> {
         match self {
             Self::Elements { offset, .. } | Self::Payload { offset, .. } => Some(*offset),
-            Self::Loaded(_) => None,
+            Self::Loaded(_) | Self::View { .. } => None,
         }
     }
 }

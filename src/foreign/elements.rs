@@ -1,24 +1,31 @@
 //! Reads a tensor from its place in a foreign file.
 
-use super::contents::{Body, Located};
+use super::contents::{Body, Located, Part};
 use crate::array::{Array, Layout, Order};
 use crate::error::Result;
-use crate::io::{Cursor, PIECE, Source};
+use crate::io::{Cursor, PIECE};
 use crate::kernel::swap::swap_bytes;
-use crate::tensor::{ArraySource, Meter, TensorInfo, TensorSource, Workspace};
+use crate::tensor::{ArraySource, Meter, TensorInfo, TensorSource, ViewSource, Workspace};
 
 impl Located {
-    /// Opens the tensor, which lies in `source`.
+    /// Opens the tensor, which lies in `part`.
     pub(crate) fn open<'a>(
         &'a self,
-        source: &Source,
+        part: &'a Part,
         workspace: &'a Workspace,
         meter: &'a Meter,
     ) -> Result<Box<dyn TensorSource + 'a>> {
         let info = &self.info;
+        let source = &part.source;
         let array = match &self.body {
             &Body::Elements { offset, big_endian } => {
-                return Ok(Box::new(Elements { cursor: source.cursor(offset)?, info, big_endian, workspace, meter }));
+                let cursor = source.cursor(offset)?;
+                return Ok(Box::new(Elements { cursor, offset, info, big_endian, workspace, meter }));
+            }
+            Body::View { storage, layout } => {
+                let storage = &part.tensors[*storage];
+                let elements = storage.open(part, workspace, meter.muted())?;
+                return Ok(Box::new(ViewSource::new(info, layout, &storage.info, elements, workspace, meter)?));
             }
             Body::Payload { offset, descriptor } => {
                 let payload = source.load(*offset, info.stored_len, &workspace.runtime)?;
@@ -35,6 +42,7 @@ impl Located {
 /// Reads a tensor's [`Body::Elements`].
 struct Elements<'a> {
     cursor: Cursor,
+    offset: u64,
     info: &'a TensorInfo,
     big_endian: bool,
     workspace: &'a Workspace,
@@ -56,13 +64,12 @@ impl TensorSource for Elements<'_> {
     fn fill_box(&mut self, start: &[usize], shape: &[usize], dst: &mut [u8]) -> Result<()> {
         let (dtype, whole) = self.info.coded();
         let width = dtype.width()?;
-        let first_byte = self.cursor.position();
         let region = Layout::dense(&whole, Order::C)?.region(start, shape)?;
         // The last dimension that the box does not span whole still lies in one run with those after it.
         let outer = (0..shape.len()).rfind(|&axis| shape[axis] != whole[axis]).unwrap_or(0);
         let runs = Layout::new(&shape[..outer], &region.strides()[..outer], region.offset(), Order::C)?;
         for (run, dst) in dst.chunks_mut(dst.len() / runs.len()).enumerate() {
-            self.cursor.move_to(first_byte + (runs.flat_position(run)? * width) as u64)?;
+            self.cursor.move_to(self.offset + (runs.flat_position(run)? * width) as u64)?;
             self.fill(dst)?;
         }
         Ok(())

@@ -138,6 +138,7 @@ impl<'env> Splitter<'_, '_, '_, 'env> {
                     if big_endian { cursor.owned_piece(len, pieces) } else { cursor.piece(len, pieces) }
                 })
             }
+            Body::View { .. } => Err(info.blame(error!(Unsupported, "an archive cannot hold a view"))),
             Body::Loaded(array) => array.with_dense(runtime, &info.axes, |mut rest| {
                 self.packer.elements(info, Form::Apart, false, None, |len| {
                     let mut piece = pieces.take(len)?;

@@ -48,9 +48,14 @@ impl Grid {
 
     /// Runs of whole rows, of about one [`PIECE`]. A row that is longer is itself cut.
     pub(crate) fn runs(shape: Vec<usize>, width: usize) -> Result<Self> {
+        Self::runs_of(PIECE, shape, width)
+    }
+
+    /// [`runs`](Self::runs) of about that many bytes.
+    pub(super) fn runs_of(bytes: usize, shape: Vec<usize>, width: usize) -> Result<Self> {
         let (mut cell, mut inner) = (vec![1; shape.len()], 1);
         for (cell, &size) in cell.iter_mut().zip(&shape).rev() {
-            let room = PIECE / width / inner;
+            let room = bytes / width / inner;
             if size > room {
                 let unit = BLOCK >> inner.trailing_zeros().min(BLOCK.trailing_zeros());
                 *cell = if room >= unit { room - room % unit } else { room };

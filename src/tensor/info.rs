@@ -37,6 +37,8 @@ pub struct TensorInfo {
     pub notes: Vec<(String, String)>,
     /// The dimensions along which the elements are stored or loaded, slowest first.
     pub(crate) axes: Vec<usize>,
+    /// `false` for a storage that no tensor covers. Only its views are shown to a reader's caller.
+    pub(crate) listed: bool,
 }
 
 /// The codec of a tensor in a file.
@@ -96,6 +98,7 @@ impl TensorInfo {
             codec: None,
             notes: Vec::new(),
             axes: layout.dense_axes().unwrap_or_else(|| layout.order().axes(layout.rank())),
+            listed: true,
         })
     }
 

@@ -9,6 +9,7 @@ mod open;
 mod progress;
 mod sink;
 mod source;
+mod view;
 mod workspace;
 
 pub(crate) use budget::ListingBudget;
@@ -22,4 +23,5 @@ pub use progress::Progress;
 pub(crate) use progress::{Meter, Observer};
 pub(crate) use sink::{Coding, TensorSink, Written, not_begun};
 pub(crate) use source::{ArraySource, OwnSegments, TensorSource};
+pub(crate) use view::{ViewSource, check_view};
 pub(crate) use workspace::Workspace;

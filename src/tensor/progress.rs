@@ -1,6 +1,6 @@
 //! Telling the caller how far a call has come, and letting them stop it.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -23,15 +23,21 @@ pub(crate) struct Meter {
     observer: Option<Observer>,
     done: Cell<u64>,
     total: Option<u64>,
+    muted: OnceCell<Box<Meter>>,
 }
 
 impl Meter {
     pub(crate) fn new(observer: Option<&Observer>, total: Option<u64>) -> Self {
-        Self { observer: observer.cloned(), done: Cell::new(0), total }
+        Self { observer: observer.cloned(), done: Cell::new(0), total, muted: OnceCell::new() }
     }
 
     pub(crate) fn silent() -> Self {
         Self::new(None, None)
+    }
+
+    /// A silent meter that lives as long as this one, for reading bytes that are not the call's own.
+    pub(crate) fn muted(&self) -> &Self {
+        self.muted.get_or_init(|| Box::new(Self::silent()))
     }
 
     pub(crate) fn done(&self) -> u64 {
