@@ -98,6 +98,20 @@ need_venv() {
 # The linters, and the programs that the tests compare ndpress with.
 need_python() { need_venv python scripts/requirements.txt tests/peers/requirements.txt; }
 
+# A Python with PyTorch, and with what else the Python package is tested with, first on the PATH. PyTorch comes from
+# conda-forge, since PyPI's brings gigabytes of CUDA. Fails if there is no micromamba.
+need_torch() {
+    local folder=$tools/torch requirements=python/tests/requirements.txt
+    need_conda torch python=3.12 pytorch-cpu pip || return
+    if ! cmp -s $requirements "$folder/requirements.txt"; then
+        say "installing the packages of $requirements into $folder"
+        "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+            --no-compile --requirement $requirements || exit
+        cp $requirements "$folder/requirements.txt"
+    fi
+    PATH=$folder/bin:$PATH
+}
+
 # build FOLDER CMAKE_OPTION...
 build() {
     cmake -S . -G "Unix Makefiles" -B "$@" --log-level=WARNING

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io;
-use std::process::ExitCode;
 
 use ndpress::Remedy;
 
@@ -35,9 +34,10 @@ impl Failure {
         Self { message: self.message.map(prefixed), ..self }
     }
 
-    pub fn report(self) -> ExitCode {
+    /// Prints the message, and returns the exit status.
+    pub fn report(self) -> u8 {
         self.message.iter().for_each(|message| console::complain(message));
-        ExitCode::from(self.status)
+        self.status
     }
 }
 
