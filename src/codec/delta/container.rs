@@ -31,7 +31,7 @@ pub(in crate::codec) fn overhead(len: usize) -> usize {
 
 /// Whether `payload` is an undamaged delta.
 pub(in crate::codec) fn is_delta(runtime: &Runtime, payload: &[u8]) -> bool {
-    payload.first() == Some(&FORMAT) && check(runtime, payload).is_ok()
+    open(payload).is_ok() && check(runtime, payload).is_ok()
 }
 
 /// How a block is stored.

@@ -35,8 +35,14 @@ impl<'a> Target<'a> {
 
     /// The destination, whatever it holds.
     pub fn into_dst(self) -> &'a mut [u8] {
+        self.into_parts().1
+    }
+
+    /// The base, unless the destination holds it, and the destination.
+    pub fn into_parts(self) -> (Option<&'a [u8]>, &'a mut [u8]) {
         match self {
-            Self::Apart { dst, .. } | Self::InPlace(dst) => dst,
+            Self::Apart { base, dst } => (Some(base), dst),
+            Self::InPlace(elements) => (None, elements),
         }
     }
 

@@ -1,0 +1,159 @@
+//! Moves the bits under masks to a stream, lowest first, and back.
+
+use crate::kernel::Level;
+
+/// The most bits that one call may write to a stream, or read with [`BitReader::peek`].
+pub(super) const MAX_BITS: u32 = 56;
+
+/// Proof that the CPU has BMI2's `pext` and `pdep`, and that they are fast.
+#[derive(Clone, Copy)]
+pub(super) struct Bmi2(());
+
+#[cfg(target_arch = "x86_64")]
+impl Bmi2 {
+    pub fn at(level: Level) -> Option<Self> {
+        use std::arch::x86_64::__cpuid;
+        use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+        /// AMD's CPUs before Zen 3 run them in microcode, a bit at a time. No other maker has these families.
+        const SLOW_FAMILIES: std::ops::Range<u32> = 0x15..0x19;
+        /// 0 until it is known. Asking is slow in a virtual machine.
+        static FAMILY: AtomicU32 = AtomicU32::new(0);
+        if FAMILY.load(Relaxed) == 0 {
+            let signature = __cpuid(1).eax;
+            FAMILY.store((signature >> 8 & 0xF) + (signature >> 20 & 0xFF), Relaxed);
+        }
+        (level != Level::SCALAR && !SLOW_FAMILIES.contains(&FAMILY.load(Relaxed))).then_some(Self(()))
+    }
+
+    /// The bits of `word` under `mask`, side by side.
+    #[inline(always)]
+    pub fn extract(self, word: u64, mask: u64) -> u64 {
+        // SAFETY: every level above the scalar one has BMI2.
+        unsafe { std::arch::x86_64::_pext_u64(word, mask) }
+    }
+
+    /// Spreads the low `bits` over the places that `mask` has set.
+    #[inline(always)]
+    pub fn deposit(self, bits: u64, mask: u64) -> u64 {
+        // SAFETY: every level above the scalar one has BMI2.
+        unsafe { std::arch::x86_64::_pdep_u64(bits, mask) }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl Bmi2 {
+    pub fn at(_: Level) -> Option<Self> {
+        None
+    }
+
+    pub fn extract(self, word: u64, mask: u64) -> u64 {
+        extract_few(word, mask)
+    }
+
+    pub fn deposit(self, bits: u64, mask: u64) -> u64 {
+        deposit_few(bits, mask)
+    }
+}
+
+/// [`Bmi2::extract`] on any CPU, with a step for each set bit.
+#[inline(always)]
+pub(super) fn extract_few(word: u64, mask: u64) -> u64 {
+    let (mut rest, mut bits) = (word & mask, 0);
+    while rest != 0 {
+        let below = (rest - 1) & !rest;
+        bits |= 1 << (mask & below).count_ones();
+        rest &= rest - 1;
+    }
+    bits
+}
+
+/// [`Bmi2::deposit`] on any CPU, with a step for each bit up to the last set one.
+#[inline(always)]
+pub(super) fn deposit_few(bits: u64, mut mask: u64) -> u64 {
+    let mut rest = bits & u64::MAX.unbounded_shr(mask.count_zeros());
+    let mut word = 0;
+    while rest != 0 {
+        word |= mask & mask.wrapping_neg() & (rest & 1).wrapping_neg();
+        mask &= mask - 1;
+        rest >>= 1;
+    }
+    word
+}
+
+pub(super) struct BitWriter<'a> {
+    room: &'a mut [u8],
+    /// The whole bytes written.
+    len: usize,
+    /// The bits of the byte after those.
+    pending: u64,
+    pending_count: u32,
+}
+
+impl<'a> BitWriter<'a> {
+    pub fn new(room: &'a mut [u8]) -> Self {
+        Self { room, len: 0, pending: 0, pending_count: 0 }
+    }
+
+    /// Appends `count` bits, above which `bits` has none. `None` means that under 8 bytes of room were left.
+    #[inline(always)]
+    pub fn put(&mut self, bits: u64, count: u32) -> Option<()> {
+        debug_assert!(count <= MAX_BITS);
+        let (all, all_count) = (self.pending | bits << self.pending_count, self.pending_count + count);
+        self.room.get_mut(self.len..self.len + 8)?.copy_from_slice(&all.to_le_bytes());
+        self.len += all_count as usize / 8;
+        self.pending = all >> (all_count & !7);
+        self.pending_count = all_count % 8;
+        Some(())
+    }
+
+    pub fn bit_count(&self) -> usize {
+        8 * self.len + self.pending_count as usize
+    }
+}
+
+/// Past its end, a stream reads as zeros.
+pub(super) struct BitReader<'a> {
+    stream: &'a [u8],
+    position: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub fn new(stream: &'a [u8]) -> Self {
+        Self { stream, position: 0 }
+    }
+
+    /// The next [`MAX_BITS`] bits, and some more.
+    #[inline(always)]
+    pub fn peek(&self) -> u64 {
+        u64::from_le_bytes(self.bytes()) >> (self.position % 8)
+    }
+
+    /// The next 64 bits.
+    #[inline(always)]
+    pub fn peek_word(&self) -> u64 {
+        (u128::from_le_bytes(self.bytes()) >> (self.position % 8)) as u64
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, count: u32) {
+        self.position += count as usize;
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    #[inline(always)]
+    fn bytes<const N: usize>(&self) -> [u8; N] {
+        #[cold]
+        fn last<const N: usize>(stream: &[u8], at: usize) -> [u8; N] {
+            std::array::from_fn(|index| stream.get(at + index).copied().unwrap_or(0))
+        }
+        let at = self.position / 8;
+        match self.stream.get(at..at + N) {
+            Some(bytes) => bytes.try_into().unwrap_or([0; N]),
+            None => last(self.stream, at),
+        }
+    }
+}
