@@ -56,6 +56,7 @@ fn configured(coder: &Coder, choice: u8) -> Coder {
         ("era", pick(&["c", "b", "a"], other).to_string()),
         ("search", choice.is_multiple_of(2).to_string()),
         ("keep_bits", (choice % 53).to_string()),
+        ("fill_value", pick(&["nan", "0", "1", "1e30"], other / 2).to_string()),
         ("threshold", size.clone()),
         (*pick(&["abs_error", "rel_error"], other), size),
     ];
@@ -67,7 +68,7 @@ fn seeds() -> Vec<Vec<u8>> {
     for (codec, coder) in CODERS[0].iter().enumerate() {
         let has_stages = matches!(coder.name().as_str(), "EXACT" | "BOUNDED" | "GZIP");
         let (kinds, count) =
-            if has_stages { (0..samples::KINDS, 500) } else { (samples::KINDS - 1..samples::KINDS, 80) };
+            if has_stages { (0..samples::KINDS, 600) } else { (samples::KINDS - 1..samples::KINDS, 80) };
         for (code, &dtype) in TYPES.iter().enumerate().filter(|(_, dtype)| coder.accepts(**dtype)) {
             for kind in kinds.clone() {
                 let head = [codec as u8, code as u8, kind as u8, 20, if code == kind { 253 } else { 0 }];

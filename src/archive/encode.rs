@@ -64,7 +64,7 @@ impl SegmentEncoder {
             if self.measures {
                 let mut decoded = self.pieces.take(src.len())?;
                 self.coder.decode(self.dtype, &region.shape, &payload, decoded.bytes_mut()?)?;
-                loss = Loss::of(self.coder.runtime(), self.dtype, src, self.dtype, &decoded)?;
+                loss = self.coder.loss(self.dtype, src, &decoded)?;
             }
             Ok(Encoded { payload: Checksummed::new(payload), plain_len: src.len(), loss })
         };

@@ -46,6 +46,7 @@ pub struct Loss {
     scale: i32,
     clamped: u64,
     non_finite: NonFinite,
+    pub(crate) suspected_fill_value: Option<f64>,
 }
 
 /// The values that changed, and are not finite in the original or in the result, by what they are in the result.
@@ -126,6 +127,7 @@ impl Loss {
             scale,
             clamped: self.clamped + other.clamped,
             non_finite: self.non_finite.merged(other.non_finite),
+            suspected_fill_value: self.suspected_fill_value.or(other.suspected_fill_value),
         }
     }
 
@@ -167,6 +169,11 @@ impl Loss {
         self.became_nan() + self.became_infinite() + self.became_finite()
     }
 
+    /// In a task's report, what [`Coder::suspected_fill_value`](crate::Coder::suspected_fill_value) found first.
+    pub fn suspected_fill_value(&self) -> Option<f64> {
+        self.suspected_fill_value
+    }
+
     fn of_tile(level: Level, original: &mut [f64], result: &mut [f64]) -> Self {
         let sums = compare(level, original, result);
         if SUMMABLE.contains(&(sums.squared_error + sums.squared_original).sqrt()) {
@@ -186,7 +193,7 @@ impl Loss {
         let unscaled = compare(level, original, result);
         clamped += past_block_limits(unscaled, original, result);
         if largest == 0.0 || SUMMABLE.contains(&largest) {
-            return Self { sums: unscaled, scale: 0, clamped, non_finite };
+            return Self { sums: unscaled, clamped, non_finite, ..Self::default() };
         }
         let (scale, factor) = if largest > 1.0 { (1, 1.0 / RESCALE) } else { (-1, RESCALE) };
         original.iter_mut().chain(result.iter_mut()).for_each(|value| *value *= factor);
@@ -194,6 +201,7 @@ impl Loss {
             sums: Sums { max_abs_error: unscaled.max_abs_error, ..compare(level, original, result) },
             scale,
             clamped,
+            suspected_fill_value: None,
             non_finite,
         }
     }

@@ -77,7 +77,7 @@ impl Codec for BitRound {
     }
 }
 
-fn rounding(job: &Job<'_>) -> Result<Rounding> {
+pub(super) fn rounding(job: &Job<'_>) -> Result<Rounding> {
     let digits = match job.dtype() {
         DType::Float16 => half::f16::MANTISSA_DIGITS,
         DType::BFloat16 => half::bf16::MANTISSA_DIGITS,

@@ -12,6 +12,7 @@ pub(crate) mod exact;
 mod frame;
 pub(crate) mod gzip;
 mod job;
+mod loss;
 mod noop;
 mod quant;
 pub(crate) mod record;

@@ -5,14 +5,14 @@ use ndpress::{Coder, DType, ErrorKind};
 use crate::data::{KINDS, Kind, ROW, Random, bytes_of, entropy_bytes, make, value_of};
 use crate::{at_each_level, decode, encode, with_threads};
 
-const FLOATS: [DType; 4] = [DType::Float16, DType::BFloat16, DType::Float32, DType::Float64];
+pub const FLOATS: [DType; 4] = [DType::Float16, DType::BFloat16, DType::Float32, DType::Float64];
 
-fn with_bound(coder: &Coder, key: &str, bound: f64) -> Coder {
+pub fn with_bound(coder: &Coder, key: &str, bound: f64) -> Coder {
     coder.clone().with(key, &format!("{bound:e}")).unwrap()
 }
 
 /// Checks that the coders agree, and that what is not finite is kept. Returns the payload's length and the greatest error.
-fn round_trip(coders: &[Coder], dtype: DType, shape: &[usize], elements: &[u8]) -> (usize, f64) {
+pub fn round_trip(coders: &[Coder], dtype: DType, shape: &[usize], elements: &[u8]) -> (usize, f64) {
     let (count, size) = (shape.iter().product(), dtype.size().unwrap());
     let payload = encode(&coders[0], dtype, shape, elements);
     let decoded = decode(&coders[0], dtype, count, &payload).unwrap();

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use ndpress::format::{self, Choice};
 use ndpress::{
-    Array, CodecKind, Context, DType, Input, Memory, Order, Output, ReadOptions, Reader, WriteOptions, Writer,
+    Array, CodecKind, Coder, Context, DType, Input, Memory, Order, Output, ReadOptions, Reader, WriteOptions, Writer,
 };
 use sha2::{Digest, Sha256};
 
+use crate::bounded::FLOATS;
 use crate::data::{KINDS, Kind, ROW, fixed_width_types, make};
-use crate::{encode, names, ready, reference, with_threads};
+use crate::{encode, interpolation, names, ready, reference, with_threads};
 
 fn golden() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")
@@ -107,10 +108,13 @@ impl Making {
     }
 
     fn add(&mut self, name: &str, codec: &str, array: &Array) {
-        let coder = ready(with_threads(codec, 1));
+        self.add_coded(name, &ready(with_threads(codec, 1)), array);
+    }
+
+    fn add_coded(&mut self, name: &str, coder: &Coder, array: &Array) {
         let expected = if coder.kind() == CodecKind::Lossy { &coder.compress(array).unwrap() } else { array };
         self.listing += &tensor_line(name, expected);
-        self.writer.set_codec(Some(&coder)).unwrap();
+        self.writer.set_codec(Some(coder)).unwrap();
         self.writer.write(name, array).unwrap();
     }
 
@@ -167,6 +171,16 @@ fn make_stages(mut making: Making) {
     making.finish();
 }
 
+fn make_interpolation(mut making: Making) {
+    for dtype in FLOATS {
+        for (index, (coder, shape, elements)) in interpolation::cases(dtype).into_iter().enumerate() {
+            let array = Array::from_memory(dtype, &shape, Order::C, Memory::from_vec(elements)).unwrap();
+            making.add_coded(&format!("{dtype} {index}"), &coder, &array);
+        }
+    }
+    making.finish();
+}
+
 fn make_layouts(mut making: Making) {
     making.writer.set_metadata("größe", "klein").unwrap();
     making.listing += "größe = klein\n";
@@ -214,6 +228,7 @@ fn make_golden_archives() {
     fs::create_dir(&folder).unwrap();
     make_codecs(Making::new(folder.join("codecs.ndp")));
     make_stages(Making::new(folder.join("stages.ndp")));
+    make_interpolation(Making::new(folder.join("interpolation.ndp")));
     make_layouts(Making::new(folder.join("layouts.ndp")));
     make_unfinished(&folder.join("unfinished.ndp"));
     make_folder(&folder.join("folder.ndp"));

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use ndpress::{Coder, DType, ErrorKind};
 
+use crate::bounded::FLOATS;
 use crate::data::{KINDS, Kind, ROW, Random, make};
-use crate::{at_each_level, decode, encode, reference, with_threads};
+use crate::{at_each_level, decode, encode, interpolation, reference, with_threads};
 
 /// A codec's name, a type, a count and a payload.
 type Sample = (&'static str, DType, usize, Vec<u8>);
@@ -31,8 +32,17 @@ fn samples(rows: usize) -> Vec<Sample> {
     samples
 }
 
+/// Payloads with the stages of interpolation, which take larger grids than most samples have.
+fn grid_samples() -> Vec<Sample> {
+    let cases = FLOATS.into_iter().flat_map(|dtype| interpolation::cases(dtype).map(|case| (dtype, case)));
+    let sample = |(dtype, (coder, shape, elements)): (DType, (Coder, [usize; 3], Vec<u8>))| {
+        ("BOUNDED", dtype, shape.iter().product(), encode(&coder, dtype, &shape, &elements))
+    };
+    cases.map(sample).collect()
+}
+
 /// Frames a body as one chunk, with a sound checksum.
-fn chunk(format: u8, count: usize, body: &[u8]) -> Vec<u8> {
+pub fn chunk(format: u8, count: usize, body: &[u8]) -> Vec<u8> {
     let varint = |value: usize| [value as u8 | 0x80, (value >> 7) as u8 | 0x80, (value >> 14) as u8];
     let mut chunk = [&[format][..], &varint(count), &varint(body.len()), body].concat();
     chunk.extend(crc32fast::hash(&chunk).to_le_bytes());
@@ -42,7 +52,7 @@ fn chunk(format: u8, count: usize, body: &[u8]) -> Vec<u8> {
 #[test]
 fn an_independent_decoder_reads_every_stage() {
     let mut met = BTreeSet::new();
-    for (name, dtype, count, payload) in [samples(3), samples(1400)].concat() {
+    for (name, dtype, count, payload) in [samples(3), samples(1400), grid_samples()].concat() {
         let elements = decode(&with_threads(name, 1), dtype, count, &payload).unwrap();
         assert!(reference::decode(dtype, &payload, &mut met) == elements, "{name} {dtype}");
     }
@@ -91,7 +101,7 @@ fn cut_long_and_damaged_payloads_are_refused() {
 fn crafted_payloads_give_an_error_or_the_same_elements_at_every_level() {
     let (mut random, mut accepted, mut refused) = (Random(5), 0, 0);
     let levels = [at_each_level("EXACT"), at_each_level("BOUNDED")];
-    for (name, dtype, count, payload) in samples(23) {
+    for (name, dtype, count, payload) in [samples(23), grid_samples()].concat() {
         for _ in 0..250 {
             let mut crafted = payload[..payload.len() - 4].to_vec();
             for _ in 0..=random.below(3) {
@@ -134,7 +144,7 @@ fn the_largest_and_deepest_chunk_decodes() {
 #[test]
 fn reserved_numbers_ask_for_a_newer_ndpress() {
     let (exact, bounded) = (with_threads("EXACT", 1), with_threads("BOUNDED", 1));
-    let cases = [(&exact, 3, &[0_u8][..]), (&exact, 1, &[64]), (&exact, 1, &[0, 5]), (&bounded, 2, &[3])];
+    let cases = [(&exact, 200, &[0_u8][..]), (&exact, 1, &[64]), (&exact, 1, &[0, 5]), (&bounded, 2, &[4])];
     for (coder, format, body) in cases {
         let error = decode(coder, DType::Float32, 9, &chunk(format, 9, body)).unwrap_err();
         assert!(

@@ -1,8 +1,10 @@
 //! A plain decoder, written from `docs/format-payloads.md` alone. It panics on what the page forbids.
 
+mod bounded;
+
 use std::collections::BTreeSet;
 
-use ndpress::{DType, bf16, f16};
+use ndpress::DType;
 
 /// Reads from the front of `bytes`, and notes the name of each stage that it meets.
 struct Input<'a> {
@@ -11,7 +13,7 @@ struct Input<'a> {
 }
 
 /// Every name that [`decode`] can note.
-pub const STAGES: [&str; 17] = [
+pub const STAGES: [&str; 23] = [
     "raw",
     "lag",
     "three lags",
@@ -29,6 +31,12 @@ pub const STAGES: [&str; 17] = [
     "lossless",
     "quantized",
     "outliers",
+    "interpolated",
+    "cubic",
+    "several runs",
+    "weighted",
+    "gaps",
+    "interpolated outliers",
 ];
 
 pub fn decode(dtype: DType, payload: &[u8], met: &mut BTreeSet<&'static str>) -> Vec<u8> {
@@ -49,7 +57,7 @@ pub fn decode(dtype: DType, payload: &[u8], met: &mut BTreeSet<&'static str>) ->
         let mut body = Input { bytes: body, met: input.met };
         let words = match format {
             1 => body.words(count * size / width, width),
-            2 => body.bounded(dtype, count),
+            2 => body.bounded(dtype, count, None),
             _ => panic!("format {format}"),
         };
         assert!(body.bytes.is_empty());
@@ -225,30 +233,5 @@ impl<'a> Input<'a> {
         let (left, right) = leaves.split_at((1..).find(|&half| share(&leaves[..half]) == 0.5).unwrap());
         let mask = self.bits(count);
         merge(&mask, self.node(left, depth + 1, count - ones(&mask)), self.node(right, depth + 1, ones(&mask)))
-    }
-
-    fn bounded(&mut self, dtype: DType, count: usize) -> Vec<u64> {
-        let (width, mode) = (dtype.size().unwrap(), self.number(1) as usize);
-        self.met.insert(["lossless", "quantized", "outliers"][mode]);
-        if mode == 0 {
-            return self.words(count, width);
-        }
-        let step = f64::from_bits(self.number(8));
-        let restore = |word: u64| {
-            let single = (f64::from(word as i32) * step) as f32;
-            match dtype {
-                DType::Float64 => (((word << 12) as i64 >> 12) as f64 * step).to_bits(),
-                DType::Float32 => single.to_bits().into(),
-                DType::Float16 => f16::from_f32(single).to_bits().into(),
-                _ => bf16::from_f32(single).to_bits().into(),
-            }
-        };
-        let mut elements: Vec<u64> = self.words(count, width.max(4)).into_iter().map(restore).collect();
-        if mode == 2 {
-            let mask = self.mask(count);
-            let places = (0..count).filter(|&index| mask[index]);
-            places.zip(self.words(ones(&mask), width)).for_each(|(index, outlier)| elements[index] = outlier);
-        }
-        elements
     }
 }

@@ -1,30 +1,40 @@
-//! BOUNDED: no element is off by more than a stated error. `docs/format-payloads.md` gives the format.
+//! BOUNDED: no element is off by more than a stated error. `docs/format-bounded.md` gives the format.
 //!
-//! Elements become multiples of a [`step`], which EXACT's stages code as integers. The encoder then decodes
-//! each one, and keeps exactly those that miss the bound, so the bound holds whatever the step.
+//! Elements become multiples of a [`step`], which EXACT's stages code as integers, or on a smooth [`grid`] the
+//! residuals of an [`interpolation`]. The encoder then decodes each one, and keeps those that miss the bound as
+//! [`outliers`], so the bound holds whatever the step.
 
+mod chunk;
+mod cost;
+pub(super) mod delta;
 mod floats;
+mod grid;
+mod interpolation;
+mod outliers;
+mod range;
 mod step;
 
-use super::exact::bytes::{ByteReader, ByteWriter, reserved};
 use super::exact::chunks::{self, ChunkCoder, ChunkFormat};
 use super::exact::plan::WordInfo;
-use super::exact::scratch::{Arena, Tools};
-use super::exact::{plane, words};
 use super::{Codec, Job, OptionInfo};
 use crate::array::CodecKind;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::kernel::exact::masks::{self, ByteTest};
+use crate::kernel::bounded::Tolerance;
 use floats::Floats;
+use grid::Grids;
+
+pub(super) const NAME: &str = "BOUNDED";
 
 const ABS_ERROR: &str = "abs_error";
 const REL_ERROR: &str = "rel_error";
+const FILL_VALUE: &str = "fill_value";
 
 // A body's first byte.
 const LOSSLESS: u8 = 0;
 const QUANTIZED: u8 = 1;
 const QUANTIZED_WITH_OUTLIERS: u8 = 2;
+const INTERPOLATED: u8 = 3;
 
 pub(super) struct Bounded(ChunkCoder);
 
@@ -36,7 +46,7 @@ impl Bounded {
 
 impl Codec for Bounded {
     fn name(&self) -> &str {
-        "BOUNDED"
+        NAME
     }
 
     fn kind(&self) -> CodecKind {
@@ -55,11 +65,12 @@ impl Codec for Bounded {
                 None,
                 "the same, as a share of the finite values' range; with both, the tighter holds",
             ),
+            OptionInfo::new(FILL_VALUE, None, "the value of missing data: it is kept, and is no part of the range"),
         ]
     }
 
     fn configure(&self, key: &str, value: &str) -> Result<()> {
-        parse(key, value).map(|_| ())
+        parse(key, value).map(drop)
     }
 
     fn joins_at(&self) -> Option<usize> {
@@ -76,113 +87,99 @@ impl Codec for Bounded {
     }
 
     fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
-        let floats = Floats::new(job)?;
-        let option = |key| job.option(key).map(|value| parse(key, value)).transpose();
-        let relative = option(REL_ERROR)?.map(|share| floats.share_of_range(job.runtime(), src, share)).transpose()?;
-        let encoder = Encoder {
-            floats,
-            bound: option(ABS_ERROR)?.into_iter().chain(relative).fold(f64::MAX, f64::min),
-            elements: WordInfo::new(job.dtype(), job.shape())?,
-            integers: WordInfo::new(if floats.wide == 4 { DType::Int32 } else { DType::Int64 }, job.shape())?,
-            outliers: WordInfo::new(job.dtype(), &[])?,
-        };
-        let encode = |tools: &mut _, arena: Arena<'_>, elements: &_, out: &mut ByteWriter<'_>| {
-            encoder.chunk(tools, arena, elements, out)
-        };
-        self.0.encode(job, src, dst, |len| room(floats, len), encode)
+        let encoder = Encoder::new(job, src)?;
+        let floats = encoder.floats;
+        if let Some(grids) = Grids::new(job.shape(), floats.width).filter(|_| !job.runtime().is_compatible()) {
+            let pieces = grids.pieces(src);
+            if grids.any_is_smooth(&encoder, &pieces) {
+                let room = |len| chunk::grid_room(floats, len);
+                return self.0.encode_pieces(
+                    job,
+                    pieces.iter().copied(),
+                    dst,
+                    room,
+                    |tools, arena, elements, chunk| {
+                        chunk.write(elements, |out| chunk::encode(&encoder, Some(&grids), tools, arena, elements, out))
+                    },
+                );
+            }
+        }
+        let room = |len| chunk::room(floats, len);
+        self.0.encode(job, src, dst, room, |tools, arena, elements, out| {
+            chunk::encode(&encoder, None, tools, arena, elements, out)
+        })
     }
 
     fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
         let floats = Floats::new(job)?;
-        let room = |len| room(floats, len);
-        self.0.decode(job, src, dst, room, |tools, arena, body, elements| decode(floats, tools, arena, body, elements))
+        let room = |len| chunk::grid_room(floats, len);
+        self.0.decode(job, src, dst, room, |tools, arena, body, elements| {
+            chunk::decode(floats, tools, arena, body, elements, false)
+        })
     }
 }
 
 fn parse(key: &str, value: &str) -> Result<f64> {
-    let number = value.parse().ok().filter(|&number: &f64| number > 0.0 && number.is_finite());
-    number.ok_or_else(|| {
+    let number = value.parse().ok();
+    if key == FILL_VALUE {
+        return number.ok_or_else(|| error!(InvalidArgument, "{key} is {value:?}, but must be a number, nan or inf"));
+    }
+    number.filter(|&number: &f64| number > 0.0 && number.is_finite()).ok_or_else(|| {
         error!(InvalidArgument, "{key} is {value:?}, but must be a finite number above 0; for no loss, use EXACT")
     })
 }
 
-/// The working memory for a chunk of `len` bytes, in either direction.
-fn room(floats: Floats, len: usize) -> usize {
-    let wide_len = len / floats.width * floats.wide;
-    4 * Arena::cost(wide_len) + words::room(floats.wide, wide_len)
+fn option(job: &Job<'_>, key: &str) -> Result<Option<f64>> {
+    job.option(key).map(|value| parse(key, value)).transpose()
 }
 
-/// The places of a mask's set bits.
-fn places(mask: &[u8]) -> impl Iterator<Item = usize> {
-    let bytes = mask.iter().enumerate().filter(|(_, byte)| **byte != 0);
-    bytes.flat_map(|(index, byte)| (0..8).filter(move |bit| byte >> bit & 1 != 0).map(move |bit| 8 * index + bit))
+/// The job's fill value in its type. One that is not finite is kept anyway.
+fn fill_value(job: &Job<'_>, floats: Floats) -> Result<Option<f64>> {
+    Ok(option(job, FILL_VALUE)?.map(|fill| floats.nearest(fill)).filter(|fill| fill.is_finite()))
 }
 
+/// The extreme value that makes the job's `rel_error` far looser than the other elements call for, if there is one.
+pub(super) fn stretching_value(job: &Job<'_>, src: &[u8]) -> Result<Option<f64>> {
+    let Some(share) = option(job, REL_ERROR)? else { return Ok(None) };
+    let floats = Floats::new(job)?;
+    let fill = fill_value(job, floats)?;
+    let extremes = range::extremes(job.runtime(), floats, src, fill)?;
+    let bound = range::share(extremes, share);
+    if option(job, ABS_ERROR)?.is_some_and(|absolute| absolute <= bound) {
+        return Ok(None);
+    }
+    let found = range::stretching_value(floats, src, Tolerance { bound, fill }, extremes);
+    // Users know float32's nearest to 1e20 as 1e20, and as a fill value that means the same.
+    let shortest = |value: f64| (value as f32).to_string().parse().unwrap_or(value);
+    Ok(if floats.dtype == DType::Float64 { found } else { found.map(shortest) })
+}
+
+/// What the chunks of one job are encoded with.
 struct Encoder {
     floats: Floats,
-    bound: f64,
+    tolerance: Tolerance,
+    // What EXACT's stages are told about each kind of run.
     elements: WordInfo,
     integers: WordInfo,
+    residuals: WordInfo,
     outliers: WordInfo,
 }
 
 impl Encoder {
-    fn chunk(&self, tools: &mut Tools, mut arena: Arena<'_>, elements: &[u8], out: &mut ByteWriter<'_>) -> Option<()> {
-        let Floats { width, wide, .. } = self.floats;
-        let Some(step) = step::choose(self.floats, elements, self.bound) else {
-            out.byte(LOSSLESS)?;
-            return words::encode(tools, arena, &self.elements, elements, out);
-        };
-        let (count, mask_len) = (elements.len() / width, (elements.len() / width).div_ceil(8));
-        let (integers, mask) = (&mut arena.take(count * wide)[..count * wide], arena.take(mask_len));
-        let misses = arena.lend().take(count);
-        self.floats.quantize(elements, step, self.bound, integers, misses);
-        let test = ByteTest { bytes: misses, compared: 0xFF, usual: 0 };
-        let outliers = masks::mark(tools.level, &[test], count, &mut mask[..mask_len], &mut tools.prefetcher);
-
-        out.byte(if outliers == 0 { QUANTIZED } else { QUANTIZED_WITH_OUTLIERS })?;
-        out.bytes(&step.to_le_bytes())?;
-        if outliers == 0 {
-            return words::encode(tools, arena, &self.integers, integers, out);
+    fn new(job: &Job<'_>, src: &[u8]) -> Result<Self> {
+        let floats = Floats::new(job)?;
+        let fill = fill_value(job, floats)?;
+        let mut bound = option(job, ABS_ERROR)?.unwrap_or(f64::MAX);
+        if let Some(share) = option(job, REL_ERROR)? {
+            bound = bound.min(range::share(range::extremes(job.runtime(), floats, src, fill)?, share));
         }
-        let kept = &mut arena.take(outliers * width)[..outliers * width];
-        for (place, kept) in places(&mask[..mask_len]).zip(kept.chunks_exact_mut(width)) {
-            kept.copy_from_slice(&elements[place * width..][..width]);
-            // Its integer is not used, and repeating the one before is cheapest to code.
-            integers.copy_within(place.saturating_sub(1) * wide..place.max(1) * wide, place * wide);
-        }
-        words::encode(tools, arena.lend(), &self.integers, integers, out)?;
-        plane::encode(tools, arena.lend(), mask, mask_len, out)?;
-        words::encode(tools, arena, &self.outliers, kept, out)
+        Ok(Self {
+            floats,
+            tolerance: Tolerance { bound, fill },
+            elements: WordInfo::new(job.dtype(), job.shape())?,
+            integers: WordInfo::new(if floats.wide == 4 { DType::Int32 } else { DType::Int64 }, job.shape())?,
+            residuals: WordInfo::new(DType::UInt32, &[])?,
+            outliers: WordInfo::new(job.dtype(), &[])?,
+        })
     }
-}
-
-fn decode(
-    floats: Floats,
-    tools: &mut Tools,
-    mut arena: Arena<'_>,
-    input: &mut ByteReader<'_>,
-    elements: &mut [u8],
-) -> Result<()> {
-    let (Floats { width, wide, .. }, count) = (floats, elements.len() / floats.width);
-    let has_outliers = match input.byte()? {
-        LOSSLESS => return words::decode(tools, arena, width, input, elements, false),
-        QUANTIZED => false,
-        QUANTIZED_WITH_OUTLIERS => true,
-        mode => return Err(reserved("mode", mode)),
-    };
-    let step = f64::from_bits(input.number(8)?);
-    ensure!(step > 0.0 && step.is_finite(), Corrupt, "its step is {step:e}, but must be finite and above 0");
-    let room = arena.take(count * wide);
-    words::decode(tools, arena.lend(), wide, input, &mut room[..count * wide], false)?;
-    floats.restore(&room[..count * wide], step, elements);
-    if has_outliers {
-        let mask = plane::decode_mask(tools, &mut arena, input, count, 0)?;
-        let kept = &mut room[..masks::count(tools.level, mask) * width];
-        words::decode(tools, arena, width, input, kept, false)?;
-        for (place, kept) in places(mask).zip(kept.chunks_exact(width)) {
-            elements[place * width..][..width].copy_from_slice(kept);
-        }
-    }
-    Ok(())
 }

@@ -153,7 +153,9 @@ impl BlockEncoder<'_> {
         let row_len = row_count * self.job.element_size();
         let run_rows = PROBE_RUN_BYTES.div_ceil(row_len).max(PROBE_RUN_ROWS);
         let run_len = run_rows * row_len;
-        if PROBE_SHARE * PROBE_RUNS * run_len > self.elements.len() {
+        if PROBE_SHARE * PROBE_RUNS * run_len > self.elements.len()
+            || !self.family.can_probe(&self.job, self.elements)?
+        {
             return Ok(None);
         }
         let sample = &mut arena.take(PROBE_RUNS * run_len)[..PROBE_RUNS * run_len];

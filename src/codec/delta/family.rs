@@ -2,10 +2,11 @@
 
 use super::container::Method;
 use super::lossless;
-use crate::codec::Job;
-use crate::codec::exact::bytes::{ByteReader, ByteWriter, reserved};
+use crate::codec::bounded::delta::{self as bounded, Outcome};
+use crate::codec::exact::bytes::{ByteReader, ByteWriter};
 use crate::codec::exact::scratch::{Arena, Tools};
-use crate::error::Result;
+use crate::codec::{Job, bitround};
+use crate::error::{Result, ensure};
 
 /// A codec, with its number in a delta's header.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,13 +36,22 @@ impl Family {
     }
 
     /// The options for each block of `src`. One that depends on all the elements is worked out here.
-    pub fn block_options(self, job: &Job<'_>, _src: &[u8]) -> Result<Vec<(String, String)>> {
-        Ok(job.options().to_vec())
+    pub fn block_options(self, job: &Job<'_>, src: &[u8]) -> Result<Vec<(String, String)>> {
+        if self == Self::Bounded { bounded::block_options(job, src) } else { Ok(job.options().to_vec()) }
     }
 
     /// The working memory for a block, in either direction.
     pub fn room(self, block: &Job<'_>) -> usize {
-        lossless::room(block)
+        match self {
+            Self::Exact => lossless::room(block),
+            Self::Bounded => lossless::room(block).max(bounded::room(block)),
+            Self::Bitround => Arena::cost(block.byte_len()) + lossless::room(block),
+        }
+    }
+
+    /// Whether a few rows of a block tell how small it is by itself.
+    pub fn can_probe(self, block: &Job<'_>, elements: &[u8]) -> Result<bool> {
+        Ok(self != Self::Bounded || !bounded::is_smooth(block, elements)?)
     }
 
     /// Writes a block as a difference, or gives `None` if that does not pay. The caller weighs the result
@@ -50,23 +60,38 @@ impl Family {
         self,
         block: &Job<'_>,
         tools: &mut Tools,
-        arena: Arena<'_>,
+        mut arena: Arena<'_>,
         base: &[u8],
         elements: &[u8],
         out: &mut ByteWriter<'_>,
     ) -> Result<Option<Method>> {
-        lossless::encode(block, tools, arena, base, elements, out)
+        match self {
+            Self::Bounded => match bounded::encode(block, tools, arena.lend(), base, elements, out)? {
+                Outcome::Same => Ok(Some(Method::Same)),
+                Outcome::Written => Ok(Some(Method::Lossy)),
+                Outcome::NeedsEveryBit => lossless::encode(block, tools, arena, base, elements, out),
+                Outcome::TooLarge => Ok(None),
+            },
+            // Elements that the base has already cost nothing, and rounding them would.
+            Self::Bitround if base != elements => {
+                let rounded = &mut arena.take(elements.len())[..elements.len()];
+                bitround::rounding(block)?.round(tools.level, elements, rounded);
+                lossless::encode(block, tools, arena, base, rounded, out)
+            }
+            Self::Exact | Self::Bitround => lossless::encode(block, tools, arena, base, elements, out),
+        }
     }
 
     /// Decodes the body of a [`Method::Lossy`] block. `elements` holds the base, and gets the result.
     pub fn decode_lossy(
         self,
-        _block: &Job<'_>,
-        _tools: &mut Tools,
-        _arena: Arena<'_>,
-        _body: &mut ByteReader<'_>,
-        _elements: &mut [u8],
+        block: &Job<'_>,
+        tools: &mut Tools,
+        arena: Arena<'_>,
+        body: &mut ByteReader<'_>,
+        elements: &mut [u8],
     ) -> Result<()> {
-        Err(reserved("block method", Method::Lossy as u8))
+        ensure!(self == Self::Bounded, Corrupt, "it has BOUNDED's differences, but the delta is {}'s", self.name());
+        bounded::decode(block, tools, arena, body, elements)
     }
 }
