@@ -12,7 +12,7 @@ use crate::tensor::Workspace;
 /// A page ends once it has this many bytes.
 const PAGE_BYTES: usize = 4 << 20;
 /// The last record: a header, and the index's offset.
-const END_LEN: u64 = HEADER_LEN as u64 + 8;
+pub(super) const END_LEN: u64 = HEADER_LEN as u64 + 8;
 
 /// Passes each page to `emit`. There is always one.
 pub(super) fn write_pages(catalog: &Catalog, mut emit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {

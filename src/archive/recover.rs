@@ -18,10 +18,12 @@ pub(super) fn recover(source: &Source, workspace: &Workspace) -> Result<(Catalog
     if let Err(error) = check_file_header(source) {
         damage.push(Damage { tensor: None, error: only_damage(error)? });
     }
-    let Ok((mut catalog, _)) = read_index(source, workspace) else {
-        let survey = survey(source, workspace)?;
-        damage.extend(survey.damage);
-        return Ok((survey.catalog, damage));
+    let mut catalog = match read_index(source, workspace) {
+        Ok((catalog, _)) => catalog,
+        Err(error) => {
+            only_damage(error)?;
+            return Ok((survey(source, workspace, &mut damage)?, damage));
+        }
     };
     let check = |tensor: &ListedTensor| {
         let mut segments = Segments::listed(source, tensor, workspace)?;
@@ -39,71 +41,62 @@ pub(super) fn recover(source: &Source, workspace: &Workspace) -> Result<(Catalog
     Ok((catalog, damage))
 }
 
-/// What a walk that steps over damage has found.
-pub(super) struct Survey {
-    pub catalog: Catalog,
-    pub damage: Vec<Damage>,
-    /// The catalog at the first damage. A power cut can leave later records behind a hole.
-    pub sound: Catalog,
-    /// Where the first damage or the index begins. `None` if that is inside a source file.
-    pub sound_len: Option<u64>,
-    /// Whether something that had been made durable lies beyond that.
-    pub flushed_later: bool,
-}
-
-pub(super) fn survey(source: &Source, workspace: &Workspace) -> Result<Survey> {
+/// Walks the archive, stepping over damage, and returns what it has found.
+fn survey(source: &Source, workspace: &Workspace, damage: &mut Vec<Damage>) -> Result<Catalog> {
     let mut walker = Walker::new(source, FIRST_RECORD, workspace)?;
-    let (mut damage, mut sound_len, mut flushed_later) = (Vec::new(), None, false);
-    let mut sound = None;
     loop {
         let start = walker.position();
-        if damage.is_empty() && walker.index_start().is_none() {
-            sound_len = (!walker.is_in_file()).then_some(start);
-        }
         let (tensor, error) = match walker.next() {
             Ok(None) => break,
             Ok(Some(Event::Tensor(tensor))) => (Some(tensor.info.full_name()), walker.skip_segments().err()),
             Ok(Some(_)) => (None, None),
             Err(error) => (None, Some(error)),
         };
-        flushed_later |= !damage.is_empty() && marks_durable(source, start)?;
         let Some(error) = error else { continue };
+        let error = only_damage(error)?;
         // A sound header tells where its record ends. Searching inside would read the same bytes again and again.
-        let end = RecordHeader::read(&mut source.cursor(start)?).map_or(start + 1, RecordHeader::end);
+        let end = header_at(source, start)?.map_or(start + 1, RecordHeader::end);
         let next = find_record(source, end)?;
         walker.resume(next.unwrap_or(start), tensor.is_some())?;
-        sound.get_or_insert_with(|| walker.catalog().clone());
-        damage.push(Damage { tensor, error: only_damage(error)? });
+        damage.push(Damage { tensor, error });
         if next.is_none() {
             break;
         }
     }
-    let sound = sound.unwrap_or_else(|| walker.catalog().clone());
-    Ok(Survey { catalog: walker.into_catalog(), sound, damage, sound_len, flushed_later })
+    Ok(walker.into_catalog())
 }
 
-/// Passes damage, and fails on what another try or another build might read.
-fn only_damage(error: Error) -> Result<Error> {
+/// Passes damage, and fails on what another try, a higher limit or another build might read.
+pub(super) fn only_damage(error: Error) -> Result<Error> {
     if error.kind() == ErrorKind::Corrupt { Ok(error) } else { Err(error) }
 }
 
-fn marks_durable(source: &Source, offset: u64) -> Result<bool> {
-    Ok(RecordHeader::read(&mut source.cursor(offset)?)
-        .is_ok_and(|header| matches!(header.kind, kind::FLUSH | kind::END)))
+/// The header at `offset`, if a sound one is there.
+pub(super) fn header_at(source: &Source, offset: u64) -> Result<Option<RecordHeader>> {
+    RecordHeader::read(&mut source.cursor(offset)?).map(Some).or_else(|error| only_damage(error).map(|_| None))
 }
 
 /// The first record from `offset` on that is not a segment, which is of no use without its tensor.
 fn find_record(source: &Source, mut offset: u64) -> Result<Option<u64>> {
+    loop {
+        match find_header(source, offset)? {
+            Some(header) if header.kind == kind::SEGMENT => offset = header.end(),
+            found => return Ok(found.map(|header| header.offset)),
+        }
+    }
+}
+
+/// The first sound header from `offset` on.
+pub(super) fn find_header(source: &Source, mut offset: u64) -> Result<Option<RecordHeader>> {
     let mut block = vec![0; BLOCK];
     loop {
         let len = source.cursor(offset)?.fill_some(&mut block)?;
         let parse =
             |at: usize| block[at..len].first_chunk().and_then(|bytes| RecordHeader::parse(offset + at as u64, bytes));
-        offset = match (0..len).filter(|&at| block[at] == MARKER).find_map(parse) {
-            Some(header) if header.kind == kind::SEGMENT => header.end(),
-            Some(header) => return Ok(Some(header.offset)),
-            None if len < BLOCK => return Ok(None),
-            None => offset + (BLOCK - HEADER_LEN + 1) as u64,
-        };
+        let found = (0..len).filter(|&at| block[at] == MARKER).find_map(parse);
+        if found.is_some() || len < BLOCK {
+            return Ok(found);
+        }
+        offset += (BLOCK - HEADER_LEN + 1) as u64;
     }
 }

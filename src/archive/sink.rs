@@ -10,7 +10,7 @@ use super::pack::{PackTarget, Packer};
 use super::write::RecordWriter;
 use crate::array::Compressed;
 use crate::error::{Result, at_path, ensure};
-use crate::io::Sink;
+use crate::io::{Attributes, Sink};
 use crate::memory::Memory;
 use crate::tensor::{Coding, Grid, Meter, OwnSegments, TensorInfo, TensorSink, Workspace, Written, not_begun};
 
@@ -26,8 +26,8 @@ impl ArchiveSink {
     }
 
     /// Adds to the archive at `path`, or starts one.
-    pub(crate) fn append(path: &Path, sync: bool, workspace: &Workspace) -> Result<Self> {
-        Self::with_writer(open_to_append(path, sync, workspace).map_err(at_path(path))?, workspace)
+    pub(crate) fn append(path: &Path, attributes: Attributes, sync: bool, workspace: &Workspace) -> Result<Self> {
+        Self::with_writer(open_to_append(path, attributes, sync, workspace).map_err(at_path(path))?, workspace)
     }
 
     fn with_writer(writer: RecordWriter, workspace: &Workspace) -> Result<Self> {

@@ -1,5 +1,7 @@
 //! Writes an archive's records in order, and its index at the end.
 
+use std::sync::Arc;
+
 use super::bytes_coder::BytesCoder;
 use super::catalog::Catalog;
 use super::header::TensorHeader;
@@ -7,7 +9,7 @@ use super::index;
 use super::member::{Member, MemberKind};
 use super::record::{HEADER_LEN, RecordHeader, file_header, kind};
 use super::tables::{self, table};
-use super::undo::Undo;
+use super::undo::{Before, Undo};
 use crate::error::{Result, ensure};
 use crate::io::zip::ZipEntry;
 use crate::io::{Checksummed, Sink};
@@ -36,6 +38,8 @@ impl RecordWriter {
         let mut writer = Self::at(sink, catalog, offset, Some(undo), workspace)?;
         // Marks the earlier content as durable, now that the old index does not.
         writer.record(kind::FLUSH, &Checksummed::new([]))?;
+        writer.sink.drain()?;
+        writer.mark_flush();
         Ok(writer)
     }
 
@@ -123,10 +127,20 @@ impl RecordWriter {
     pub(super) fn flush(&mut self) -> Result<()> {
         self.record(kind::FLUSH, &Checksummed::new([]))?;
         self.sink.commit()?;
-        if let Some(undo) = &mut self.undo {
-            undo.flushed(self.offset);
+        if let Some(file) = self.sink.held() {
+            let undo = self.undo.get_or_insert_with(|| Undo::new(Arc::clone(file), self.offset, Before::Flushed));
+            undo.flushed(self.offset)?;
         }
+        self.mark_flush();
         Ok(())
+    }
+
+    /// Tells the undo of the last record, which is a FLUSH.
+    fn mark_flush(&mut self) {
+        let offset = self.offset - HEADER_LEN as u64;
+        if let Some(undo) = &mut self.undo {
+            undo.mark(offset, RecordHeader::new(offset, kind::FLUSH, &Checksummed::new([])).to_bytes());
+        }
     }
 
     /// Returns the archive's length, and the archive if it is in memory.
@@ -136,7 +150,7 @@ impl RecordWriter {
         self.record(kind::END, &Checksummed::new(start.to_le_bytes()))?;
         let memory = self.sink.finish()?;
         if let Some(undo) = self.undo {
-            undo.finished();
+            undo.finished(self.offset)?;
         }
         Ok((self.offset, memory))
     }

@@ -11,8 +11,8 @@ use super::options::ReadOptions;
 use super::source_file::SourceFile;
 use crate::archive::{self, Archive};
 use crate::array::{Array, Order};
-use crate::error::{ErrorKind, Result, at_path, ensure, error};
-use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source};
+use crate::error::{ErrorKind, Remedy, Result, at_path, ensure, error};
+use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source, is_being_written};
 use crate::memory::Memory;
 use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, TensorInfo, Workspace, last_values};
 
@@ -69,11 +69,17 @@ impl Reader {
                 let files = folder::scan(&path, options.format, &options.context, &mut warnings)?;
                 Ok(Self { warnings, ..Self::of_files(files, options) })
             }
-            Origin::Path(path) => {
-                let open = || Self::of_source(&Source::from_file(File::open(&path)?)?, options);
-                open().map_err(at_path(&path))
-            }
+            Origin::Path(path) => Self::of_file(&path, options).map_err(at_path(&path)),
         }
+    }
+
+    fn of_file(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let file = File::open(path)?;
+        let before = file.metadata()?;
+        Self::of_source(&Source::from_file(file)?, options).map_err(|error| match error.kind() {
+            ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, &before) => being_written(),
+            _ => error,
+        })
     }
 
     fn of_source(source: &Source, options: &ReadOptions) -> Result<Self> {
@@ -338,6 +344,15 @@ impl Reader {
         };
         outcome.map_err(|error| info.blame(error))
     }
+}
+
+fn being_written() -> crate::Error {
+    error!(
+        InvalidState,
+        "another writer is still appending to the file; try again when it has finished, or read what it has flushed \
+         with salvage"
+    )
+    .with_remedy(Remedy::Salvage)
 }
 
 fn needs_random_access() -> crate::Error {

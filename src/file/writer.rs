@@ -12,13 +12,15 @@ use crate::error::{Error, Result, ensure, error};
 use crate::foreign::ForeignSink;
 use crate::io::{Output, Sink, Source};
 use crate::memory::Memory;
+use crate::runtime::ProcessBound;
 use crate::tensor::{Coding, Meter, Observer, OpenTensor, TensorInfo, TensorSink, Workspace, Written, check_name};
 
 /// Writes tensors to a file of any format, one after another.
 ///
 /// Only [`finish`](Self::finish) completes the file. A writer that is dropped leaves what it had
 /// [flushed](Self::flush) and nothing else. A call that is refused changes nothing; one that fails halfway,
-/// as on a full disk, ends the writer.
+/// as on a full disk, ends the writer. In a forked child, an inherited writer refuses to write, and dropping it
+/// touches no file.
 pub struct Writer {
     backend: Backend,
     format: &'static str,
@@ -28,6 +30,7 @@ pub struct Writer {
     settings: Settings,
     open: Option<Open>,
     failure: Option<Error>,
+    process: ProcessBound<()>,
 }
 
 enum Backend {
@@ -87,7 +90,7 @@ impl Writer {
         let workspace = Workspace::new(&options.context);
         let backend = match (format, output.as_path()) {
             (Format::Archive, Some(path)) if options.append => {
-                Backend::Archive(Box::new(ArchiveSink::append(path, options.sync, &workspace)?))
+                Backend::Archive(Box::new(ArchiveSink::append(path, output.attributes(), options.sync, &workspace)?))
             }
             _ if options.append => return Err(error!(Unsupported, "only an archive at a path can be appended to")),
             (Format::Archive, _) => {
@@ -107,6 +110,7 @@ impl Writer {
             settings: Settings::default(),
             open: None,
             failure: None,
+            process: ProcessBound::new(()),
         })
     }
 
@@ -393,6 +397,7 @@ impl Writer {
     }
 
     fn check_sound(&self) -> Result<()> {
+        self.process.get()?;
         self.failure.as_ref().map_or(Ok(()), |failure| Err(error!(InvalidState, "the writer has failed: {failure}")))
     }
 

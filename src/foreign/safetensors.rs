@@ -1,7 +1,6 @@
 //! safetensors: the length of a JSON header, the header, and the tensors' bytes.
 
 use std::cmp::Reverse;
-use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
 use ::safetensors::tensor::{Dtype, Metadata};
@@ -14,7 +13,7 @@ use super::probe::Probe;
 use crate::array::Order;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::io::Sink;
+use crate::io::{OwnedFile, Sink};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::tensor::TensorInfo;
 
@@ -112,7 +111,7 @@ struct SafetensorsEncoder {
     sink: Sink,
     metadata: Map<String, Value>,
     planned: bool,
-    spool: Option<BufWriter<File>>,
+    spool: Option<BufWriter<OwnedFile>>,
     spooled: Vec<TensorInfo>,
 }
 
@@ -203,7 +202,7 @@ impl Encoder for SafetensorsEncoder {
             let starts: Vec<u64> = lens.scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
             for at in order {
                 spool.seek(SeekFrom::Start(starts[at]))?;
-                io::copy(&mut (&spool).take(tensors[at].byte_len as u64), &mut self.sink)?;
+                io::copy(&mut (&mut spool).take(tensors[at].byte_len as u64), &mut self.sink)?;
             }
         }
         Ok(self.sink)

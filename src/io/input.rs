@@ -2,13 +2,12 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use super::positioned::Positioned;
 use super::source::Source;
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::memory::Memory;
-use crate::runtime::lock;
+use crate::runtime::ForkSafeMutex;
 
 /// What a [`Reader`](crate::Reader) reads. Callbacks run on the thread that calls the reader.
 pub struct Input(pub(crate) Origin);
@@ -40,13 +39,20 @@ impl Input {
         Self(Origin::Source(Source::new(Positioned::new(len, read_at))))
     }
 
-    /// All the bytes of something that can seek.
+    /// All the bytes of something that can seek. Forked processes share a file's position, so only one of them may
+    /// read it; [`path`](Self::path) and [`positioned`](Self::positioned) suit all.
     pub fn seekable(mut inner: impl Read + Seek + Send + 'static) -> Result<Self> {
-        let (len, inner) = (inner.seek(SeekFrom::End(0))?, Mutex::new(inner));
+        let len = inner.seek(SeekFrom::End(0))?;
+        let inner = ForkSafeMutex::new(inner);
         Ok(Self::positioned(len, move |offset, buffer| {
-            let mut inner = lock(&inner);
-            inner.seek(SeekFrom::Start(offset))?;
-            inner.read(buffer)
+            inner.with(|inner| {
+                inner.seek(SeekFrom::Start(offset))?;
+                let read = inner.read(buffer)?;
+                if inner.stream_position()? != offset + read as u64 {
+                    return Err(error!(Io, "another process has moved the position of the file").into());
+                }
+                Ok(read)
+            })?
         }))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::error::{Result, error};
 use crate::memory::Memory;
-use crate::runtime::lock;
+use crate::runtime::{PerProcess, lock};
 
 /// The bytes that are read, coded and written at a time.
 pub(crate) const PIECE: usize = 1 << 20;
@@ -13,14 +13,20 @@ pub(crate) const PIECE: usize = 1 << 20;
 const POOLED: Range<usize> = (64 << 10)..(2 * PIECE + (64 << 10));
 
 /// Spare buffers. Fresh pages would cost more than the coding.
-#[derive(Clone, Default)]
-pub(crate) struct PiecePool(Arc<Mutex<Vec<Memory>>>);
+#[derive(Clone)]
+pub(crate) struct PiecePool(Arc<PerProcess<Mutex<Vec<Memory>>>>);
+
+impl Default for PiecePool {
+    fn default() -> Self {
+        Self(Arc::new(PerProcess::new()))
+    }
+}
 
 impl PiecePool {
     /// A buffer of `len` bytes with any content.
     pub(crate) fn take(&self, len: usize) -> Result<Piece> {
         let home = POOLED.contains(&len).then(|| self.clone());
-        let spare = home.as_ref().and_then(|home| lock(&home.0).pop());
+        let spare = home.as_ref().and_then(|home| lock(&home.0.get()).pop());
         let memory = spare.map_or_else(|| Memory::zeroed(if home.is_some() { POOLED.end } else { len }), Ok)?;
         Ok(Piece { bytes: Held::Own(Some(memory), home), range: 0..len })
     }
@@ -70,7 +76,7 @@ impl Deref for Piece {
 impl Drop for Piece {
     fn drop(&mut self) {
         if let Held::Own(memory, Some(home)) = &mut self.bytes {
-            lock(&home.0).extend(memory.take());
+            lock(&home.0.get()).extend(memory.take());
         }
     }
 }

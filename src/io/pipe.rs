@@ -1,15 +1,15 @@
 //! A source that can be read only once, apart from its header.
 
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::provider::{Provider, Stream};
 use crate::error::{Result, error};
 use crate::memory::out_of_memory;
-use crate::runtime::lock;
+use crate::runtime::ForkSafeMutex;
 
 #[derive(Clone)]
-pub(super) struct Pipe(Arc<Mutex<State>>);
+pub(super) struct Pipe(Arc<ForkSafeMutex<State>>);
 
 struct State {
     inner: Box<dyn Read + Send>,
@@ -21,19 +21,21 @@ struct State {
 
 impl Pipe {
     pub(super) fn new(inner: Box<dyn Read + Send>) -> Self {
-        Self(Arc::new(Mutex::new(State { inner, kept: Vec::new(), keeping: true, consumed: 0 })))
+        Self(Arc::new(ForkSafeMutex::new(State { inner, kept: Vec::new(), keeping: true, consumed: 0 })))
     }
 
     pub(super) fn stop_keeping(&self) {
-        lock(&self.0).keeping = false;
+        // If this fails, so does every read.
+        let _ = self.0.with(|state| state.keeping = false);
     }
 
     /// Reads all that is left, and returns the length of the whole.
     pub(super) fn drain(&self) -> io::Result<u64> {
-        let state = &mut *lock(&self.0);
-        state.keeping = false;
-        io::copy(state, &mut io::sink())?;
-        Ok(state.consumed)
+        self.0.with(|state| {
+            state.keeping = false;
+            io::copy(state, &mut io::sink())?;
+            Ok(state.consumed)
+        })?
     }
 }
 
@@ -44,6 +46,19 @@ impl Provider for Pipe {
 
     fn open(&self) -> Result<Box<dyn Stream>> {
         Ok(Box::new(PipeStream { pipe: self.clone(), position: 0 }))
+    }
+}
+
+impl State {
+    fn read_at(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        if position < self.kept.len() as u64 {
+            return (&self.kept[position as usize..]).read(buffer);
+        }
+        let ahead = position.checked_sub(self.consumed);
+        let ahead = ahead
+            .ok_or_else(|| error!(InvalidState, "a stream is read once and in order, and this part has passed"))?;
+        io::copy(&mut self.take(ahead), &mut io::sink())?;
+        if self.consumed == position { self.read(buffer) } else { Ok(0) }
     }
 }
 
@@ -68,16 +83,7 @@ struct PipeStream {
 
 impl Read for PipeStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let state = &mut *lock(&self.pipe.0);
-        let read = if self.position < state.kept.len() as u64 {
-            (&state.kept[self.position as usize..]).read(buffer)?
-        } else {
-            let ahead = self.position.checked_sub(state.consumed);
-            let ahead = ahead
-                .ok_or_else(|| error!(InvalidState, "a stream is read once and in order, and this part has passed"))?;
-            io::copy(&mut state.take(ahead), &mut io::sink())?;
-            if state.consumed == self.position { state.read(buffer)? } else { 0 }
-        };
+        let read = self.pipe.0.with(|state| state.read_at(self.position, buffer))??;
         self.position += read as u64;
         Ok(read)
     }

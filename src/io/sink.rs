@@ -2,12 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::mem;
+use std::path::Path;
+use std::sync::Arc;
 
+use super::attributes::Attributes;
+use super::claim::HeldFile;
+use super::device::Device;
 use super::output::{Destination, Output};
+use super::owned_file::OwnedFile;
 use super::piece::PIECE;
-use super::staging::Staged;
+use super::staged_file::StagedFile;
+use super::staging::{folder_of, sync_folder};
 use crate::error::{Result, at_path, error};
 use crate::memory::Memory;
+use crate::runtime::ProcessBound;
 
 /// Small writes are gathered up to this size.
 const BUFFER: usize = 64 << 10;
@@ -33,60 +42,87 @@ pub(crate) struct Sink {
     buffer: Vec<u8>,
     position: u64,
     len: u64,
-    /// The stream that gets the file's bytes at the end, if the file is only a spool.
-    spooled_for: Option<Box<dyn Write + Send>>,
-    staged: Option<Staged>,
+    /// What a file gets when it is finished.
+    attributes: Attributes,
     sync: bool,
 }
 
+type Stream = ProcessBound<Box<dyn Write + Send>>;
+
 enum Target {
-    File(File),
+    Staged(OwnedFile, Box<StagedFile>),
+    /// A file that is written under its name.
+    Held(Arc<HeldFile>),
+    /// A file of a staged folder.
+    Inside(OwnedFile),
     Memory(Growing),
-    Stream(Box<dyn Write + Send>),
+    Stream(Stream),
+    /// The stream gets the file's bytes at the end.
+    Spool(OwnedFile, Stream),
+    /// Publishing has failed, and taken the file with it.
+    Gone,
 }
 
 impl Sink {
     pub(crate) fn open(output: Output, options: SinkOptions) -> Result<Self> {
-        match output.destination {
-            Destination::Memory => {
-                Ok(Self::new(Target::Memory(Growing { memory: Memory::zeroed(0)?, len: 0, position: 0 }), false))
-            }
-            Destination::Stream(stream) => Ok(Self::new(Target::Stream(stream), false)),
-            // A device or a named pipe is written to, not replaced.
-            Destination::Path(path) if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) => {
-                let device = File::options().write(true).open(&path).map_err(at_path(&path))?;
-                Ok(Self::new(Target::Stream(Box::new(device)), false))
+        let target = match output.destination {
+            Destination::Memory => Target::Memory(Growing { memory: Memory::zeroed(0)?, len: 0, position: 0 }),
+            Destination::Stream(stream) => Target::Stream(Stream::new(stream)),
+            Destination::Path(path) if Device::is_at(&path) => {
+                let device = Device::open(&path, options.overwrite, options.sync).map_err(at_path(&path))?;
+                Target::Stream(Stream::new(Box::new(device)))
             }
             Destination::Path(path) => {
-                let (staged, file) = Staged::file(&path, options.overwrite, output.permissions)?;
-                Ok(Self { staged: Some(staged), ..Self::from_file(file, options.sync) })
+                let (staged, file) = StagedFile::create(&path, options.overwrite, output.attributes)?;
+                Target::Staged(file, Box::new(staged))
             }
+        };
+        Ok(Self::new(target, output.attributes, options.sync))
+    }
+
+    /// Writes in place to the file at `path`, from wherever its position is put. Also returns the file, and whether
+    /// it is new. Only a new one gets `attributes`.
+    pub(crate) fn in_place(path: &Path, attributes: Attributes, sync: bool) -> Result<(Self, Arc<HeldFile>, bool)> {
+        let (held, is_new) = HeldFile::open(path, attributes)?;
+        let attributes = if is_new { attributes } else { Attributes::default() };
+        attributes.grant(held.file()?)?;
+        if held.file()?.metadata()?.len() == 0 {
+            sync_folder(folder_of(held.path()));
         }
+        let held = Arc::new(held);
+        Ok((Self::new(Target::Held(Arc::clone(&held)), attributes, sync), held, is_new))
     }
 
-    /// Writes from the file's position on, in place.
-    pub(crate) fn from_file(file: File, sync: bool) -> Self {
-        Self::new(Target::File(file), sync)
+    pub(super) fn of_new_file(file: File, attributes: Attributes, sync: bool) -> Self {
+        Self::new(Target::Inside(OwnedFile::new(file)), attributes, sync)
     }
 
-    fn new(target: Target, sync: bool) -> Self {
-        Self { target, buffer: Vec::new(), position: 0, len: 0, spooled_for: None, staged: None, sync }
+    fn new(target: Target, attributes: Attributes, sync: bool) -> Self {
+        Self { target, buffer: Vec::new(), position: 0, len: 0, attributes, sync }
     }
 
     /// The same output, able to seek: a stream's bytes wait in an unnamed temporary file until the end.
     pub(crate) fn seekable(self) -> Result<Self> {
         match self.target {
             Target::Stream(stream) => {
-                Ok(Self { target: Target::File(tempfile::tempfile()?), spooled_for: Some(stream), ..self })
+                Ok(Self { target: Target::Spool(OwnedFile::new(tempfile::tempfile()?), stream), ..self })
             }
             _ => Ok(self),
         }
     }
 
     /// An unnamed temporary file: beside the output if that has a path, since `/tmp` may be small.
-    pub(crate) fn spool(&self) -> Result<File> {
-        let beside = self.staged.as_ref().and_then(|staged| staged.path().parent());
-        beside.map_or_else(tempfile::tempfile, tempfile::tempfile_in).map_err(writing)
+    pub(crate) fn spool(&self) -> Result<OwnedFile> {
+        let file = match &self.target {
+            Target::Staged(_, staged) => tempfile::tempfile_in(folder_of(staged.target())),
+            _ => tempfile::tempfile(),
+        };
+        file.map(OwnedFile::new).map_err(writing)
+    }
+
+    /// The file, once it has its name.
+    pub(crate) fn held(&self) -> Option<&Arc<HeldFile>> {
+        if let Target::Held(held) = &self.target { Some(held) } else { None }
     }
 
     /// Says that about `bytes` more will come.
@@ -115,36 +151,59 @@ impl Sink {
         self.target.put(bytes)
     }
 
-    /// Passes everything on. A file appears under its name, and is on disk when this returns.
+    /// Passes everything on. A file appears under its name, is on disk when this returns, and is locked from then on.
     pub(crate) fn commit(&mut self) -> Result<()> {
-        self.settle(true)
+        self.drain()?;
+        match mem::replace(&mut self.target, Target::Gone) {
+            Target::Staged(file, staged) => {
+                staged.grant(file.get()?).and_then(|()| file.sync()).map_err(writing)?;
+                file.check_close().map_err(writing)?;
+                let held = HeldFile::of_staged(file, staged.target().to_owned())?;
+                staged.publish(false, true)?;
+                self.target = Target::Held(Arc::new(held));
+                return Ok(());
+            }
+            target => self.target = target,
+        }
+        match &mut self.target {
+            Target::Held(held) => held.owned().sync().and_then(|()| held.owned().check_close()).map_err(writing),
+            Target::Stream(stream) => stream.get_mut()?.flush().map_err(writing),
+            _ => Ok(()),
+        }
     }
 
     /// Completes the output, and returns it if it is memory.
     pub(crate) fn finish(mut self) -> Result<Option<Memory>> {
-        self.settle(self.sync)?;
-        match (self.target, self.spooled_for) {
-            (Target::Memory(memory), _) => memory.memory.shrunk_to(memory.len).map(Some),
-            (Target::File(mut spool), Some(mut stream)) => {
-                spool.rewind()?;
-                io::copy(&mut io::BufReader::with_capacity(PIECE, spool), &mut stream).map_err(writing)?;
-                stream.flush().map(|()| None).map_err(writing)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    fn settle(&mut self, sync: bool) -> Result<()> {
         self.drain()?;
-        match &mut self.target {
-            Target::File(file) if sync => file.sync_data().map_err(writing)?,
-            Target::Stream(stream) => stream.flush().map_err(writing)?,
-            _ => {}
+        let settle = |file: &OwnedFile| {
+            self.attributes.date(file.get()?)?;
+            if self.sync { file.sync() } else { Ok(()) }
+        };
+        match self.target {
+            Target::Staged(file, staged) => {
+                staged.grant(file.get()?).and_then(|()| settle(&file)).and_then(|()| file.close()).map_err(writing)?;
+                staged.publish(true, self.sync)?;
+            }
+            Target::Held(held) => settle(held.owned()).and_then(|()| held.owned().check_close()).map_err(writing)?,
+            Target::Inside(file) => {
+                let granted = self.attributes.grant(file.get()?);
+                granted.and_then(|()| settle(&file)).and_then(|()| file.close()).map_err(writing)?;
+            }
+            Target::Memory(memory) => return memory.memory.shrunk_to(memory.len).map(Some),
+            Target::Stream(mut stream) => stream.get_mut()?.flush().map_err(writing)?,
+            Target::Spool(mut spool, mut stream) => {
+                let stream = stream.get_mut()?;
+                spool.rewind()?;
+                io::copy(&mut io::BufReader::with_capacity(PIECE, spool), stream).map_err(writing)?;
+                stream.flush().map_err(writing)?;
+            }
+            Target::Gone => return Err(gone()),
         }
-        self.staged.take().map_or(Ok(()), |staged| staged.publish(sync))
+        Ok(None)
     }
 
-    fn drain(&mut self) -> Result<()> {
+    /// Passes on the small writes that have been gathered.
+    pub(crate) fn drain(&mut self) -> Result<()> {
         self.target.put(&self.buffer)?;
         self.buffer.clear();
         Ok(())
@@ -155,12 +214,24 @@ fn writing(error: io::Error) -> crate::Error {
     crate::Error::from(error).within("writing the output")
 }
 
+fn gone() -> crate::Error {
+    error!(InvalidState, "the output has failed")
+}
+
 impl Target {
+    fn file(&self) -> Option<&OwnedFile> {
+        match self {
+            Self::Staged(file, _) | Self::Inside(file) | Self::Spool(file, _) => Some(file),
+            Self::Held(held) => Some(held.owned()),
+            Self::Memory(_) | Self::Stream(_) | Self::Gone => None,
+        }
+    }
+
     fn put(&mut self, bytes: &[u8]) -> Result<()> {
         match self {
-            Self::File(file) => file.write_all(bytes).map_err(writing),
-            Self::Stream(stream) => stream.write_all(bytes).map_err(writing),
+            Self::Stream(stream) => stream.get_mut()?.write_all(bytes).map_err(writing),
             Self::Memory(memory) => memory.put(bytes),
+            _ => self.file().ok_or_else(gone)?.get()?.write_all(bytes).map_err(writing),
         }
     }
 }
@@ -180,12 +251,13 @@ impl Seek for Sink {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.drain()?;
         self.position = match (&mut self.target, to) {
-            (Target::File(file), _) => file.seek(to)?,
             (Target::Memory(memory), SeekFrom::Start(offset)) if offset <= memory.len as u64 => {
                 memory.position = offset as usize;
                 offset
             }
-            _ => return Err(error!(Internal, "the output cannot seek to {to:?}").into()),
+            (target, _) => {
+                target.file().ok_or_else(|| error!(Internal, "the output cannot seek to {to:?}"))?.get()?.seek(to)?
+            }
         };
         Ok(self.position)
     }

@@ -10,7 +10,7 @@ mod scope;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub(crate) use fork::{Lazy, PerProcess};
+pub(crate) use fork::{ForkSafeMutex, Lazy, PerProcess, ProcessBound};
 pub(crate) use lock::{Lock, ReadGuard, WriteGuard};
 pub(crate) use pipeline::Queue;
 

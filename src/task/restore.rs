@@ -1,39 +1,37 @@
 //! Writes the files that an archive was made from.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use crate::archive::{Member, MemberKind, RestoredFile, Step};
-use crate::error::{Result, at_path, error};
+use crate::error::{Result, error};
 use crate::file::WriteOptions;
-use crate::io::{Output, Sink, Staged};
+use crate::io::{Attributes, Output, Sink, StagedFolder};
 use crate::memory::Memory;
 
 /// Takes the steps of a replay. Nothing appears until [`finish`](Self::finish).
 pub(super) struct Restorer {
     target: Target,
     open: Option<RestoredFile>,
-    sync: bool,
     written: u64,
 }
 
 enum Target {
     /// The sink is away while the file is open.
     File(Option<Sink>),
-    Folder(Staged),
+    Folder(StagedFolder),
 }
 
 impl Restorer {
     pub(super) fn new(output: Output, is_folder: bool, options: &WriteOptions) -> Result<Self> {
         let target = match (is_folder, output.as_path()) {
             (false, _) => Target::File(Some(Sink::open(output, options.for_sink())?)),
-            (true, Some(path)) => Target::Folder(Staged::folder(path, options.overwrite)?),
+            (true, Some(path)) => Target::Folder(StagedFolder::create(path, options.for_sink(), output.attributes())?),
             (true, None) => {
                 return Err(error!(Unsupported, "the archive holds a folder, so it needs a path to be restored to"));
             }
         };
-        Ok(Self { target, open: None, sync: options.sync, written: 0 })
+        Ok(Self { target, open: None, written: 0 })
     }
 
     pub(super) fn step(&mut self, step: Step) -> Result<()> {
@@ -50,15 +48,7 @@ impl Restorer {
     /// Where a member goes in the staged folder. The folders above it are made.
     pub(super) fn place(&self, path: &str) -> Result<PathBuf> {
         let Target::Folder(staged) = &self.target else { return Err(error!(Internal, "there is no folder")) };
-        let mut place = staged.path().to_owned();
-        for part in path.split_terminator('/') {
-            // One level at a time, so that a staged folder that has been abandoned is not made again.
-            if place != staged.path() {
-                make_folder(&place).map_err(at_path(Path::new(path)))?;
-            }
-            place.push(part);
-        }
-        Ok(place)
+        staged.place(path)
     }
 
     /// Removes the file that is open, which cannot be completed.
@@ -75,27 +65,20 @@ impl Restorer {
             Target::File(sink) => {
                 Ok((self.written, sink.ok_or_else(|| error!(Internal, "a file is still open"))?.finish()?))
             }
-            Target::Folder(staged) => staged.publish(self.sync).map(|()| (self.written, None)),
+            Target::Folder(staged) => staged.publish().map(|()| (self.written, None)),
         }
     }
 
     fn begin(&mut self, member: &Member) -> Result<()> {
-        let name = Path::new(&member.path);
         let sink = match (&mut self.target, member.kind) {
             (_, MemberKind::Tensors) => return Ok(()),
             (Target::File(sink), _) => sink.take().ok_or_else(|| error!(Internal, "a second file"))?,
             (Target::Folder(_), MemberKind::Folder) if member.path.is_empty() => return Ok(()),
-            (Target::Folder(_), MemberKind::Folder) => {
-                return make_folder(&self.place(&member.path)?).map_err(at_path(name));
+            (Target::Folder(staged), MemberKind::Folder) => {
+                return staged.create_folder(&member.path, Attributes::default());
             }
-            (Target::Folder(_), _) => {
-                let mut options = File::options();
-                #[cfg(unix)]
-                std::os::unix::fs::OpenOptionsExt::mode(&mut options, if member.executable { 0o777 } else { 0o666 });
-                Sink::from_file(
-                    options.write(true).create_new(true).open(self.place(&member.path)?).map_err(at_path(name))?,
-                    self.sync,
-                )
+            (Target::Folder(staged), _) => {
+                staged.create_file(&member.path, Attributes::default(), member.executable)?
             }
         };
         self.open = Some(RestoredFile::new(member, sink)?);
@@ -112,8 +95,4 @@ impl Restorer {
         }
         Ok(())
     }
-}
-
-fn make_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
 }
