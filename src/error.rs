@@ -46,6 +46,12 @@ pub enum Remedy {
     ChooseTensor,
     /// Name the input's format.
     NameFormat,
+    /// Name the output's format.
+    NameOutputFormat,
+    /// A pattern matches nothing: list the input, to see its names.
+    ListNames,
+    /// The request contradicts itself, or would harm the input: change it.
+    ChangeRequest,
 }
 
 /// A failure: its class, and a message that names the cause.

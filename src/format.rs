@@ -15,7 +15,9 @@
 
 pub use crate::file::{FormatInfo, ReadOptions, Reader, TensorId, WriteOptions, Writer, formats};
 pub use crate::io::{Input, Output, abandon_outputs};
-pub use crate::task::{Choice, Report, TensorReport, compress, convert, decompress, verify};
+pub use crate::task::{
+    Choice, Report, Rules, Task, TensorReport, archive_path, compress, convert, decompress, restored_path, verify,
+};
 pub use crate::tensor::{CodecInfo, Damage, MemberInfo, Progress, TensorInfo};
 
 /// ND4J's stream formats, which [`Reader`](crate::Reader) and [`Writer`](crate::Writer) take like any other.

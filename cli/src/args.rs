@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
-use ndpress::{Context, ReadOptions};
 
-use crate::failure::Failure;
+use crate::common::{Common, formats};
+use crate::destination::Destination;
 use crate::rules::Rules;
 use crate::{bench, graph, info};
 
@@ -62,45 +61,6 @@ Examples:
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Common options")]
-pub struct Common {
-    /// The most threads to use [default: 0, for every core]
-    #[arg(short = 'T', long, global = true, value_name = "N")]
-    pub threads: Option<usize>,
-    /// The highest SIMD level to use
-    #[arg(long, global = true, value_name = "LEVEL", default_value = "auto", value_parser = ["auto", "scalar", "avx2", "avx512", "neon"])]
-    pub cpu: String,
-    /// The most memory that one read may allocate, in bytes [default: 64 GiB]
-    #[arg(long, global = true, value_name = "N")]
-    pub max_bytes: Option<u64>,
-    /// The input's format [default: told from its content]
-    #[arg(long, global = true, value_name = "FORMAT", value_parser = formats(false), ignore_case = true)]
-    pub from: Option<String>,
-    /// Show no progress and no closing line; warnings and errors still show
-    #[arg(short, long, global = true)]
-    pub quiet: bool,
-}
-
-impl Common {
-    pub fn context(&self) -> Result<Context, Failure> {
-        let context = Context::new();
-        let settings = [
-            ("threads", self.threads.map(|threads| threads.to_string())),
-            ("cpu", Some(self.cpu.clone())),
-            ("max_bytes", self.max_bytes.map(|bytes| bytes.to_string())),
-        ];
-        for (key, value) in settings {
-            value.map(|value| context.set(key, &value)).transpose().map_err(Failure::usage)?;
-        }
-        Ok(context)
-    }
-
-    pub fn read_options(&self, context: &Context) -> Result<ReadOptions, Failure> {
-        ReadOptions::new(context).with("format", self.from.as_deref().unwrap_or("auto")).map_err(Failure::usage)
-    }
-}
-
-#[derive(Args)]
 pub struct Compress {
     /// Files or folders, or - for standard input
     #[arg(value_name = "IN", required = true)]
@@ -112,6 +72,9 @@ pub struct Compress {
     /// Apply --codec only to the tensors that match, and keep the rest exactly
     #[arg(long, value_name = "GLOB")]
     pub only: Vec<String>,
+    /// Leave out the files and folders that match, by path or by name
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
 }
 
 #[derive(Args)]
@@ -124,6 +87,9 @@ pub struct Decompress {
     /// Write the sound tensors of a damaged or cut archive, list the lost ones, and exit with 1
     #[arg(long)]
     pub salvage: bool,
+    /// Take only the files that match out of a folder's archive, into the folder OUT or to standard output
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<String>,
     /// The format for tensors that have no source file [default: by OUT's extension, or safetensors]
     #[arg(long, value_parser = formats(true), ignore_case = true)]
     pub format: Option<String>,
@@ -148,12 +114,21 @@ pub struct Convert {
     pub only: Vec<String>,
     #[command(flatten)]
     pub rules: Rules,
+    /// Leave out the files and folders that match, by path or by name
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Give the tensors of this kind (floats, integers or complex numbers) this type, such as bfloat16
+    #[arg(long, value_name = "TYPE")]
+    pub dtype: Option<String>,
+    /// Write the sound tensors of a damaged input, list the lost ones, and exit with 1
+    #[arg(long)]
+    pub salvage: bool,
     /// For .npz: deflate the entries, as savez_compressed does
     #[arg(long)]
     pub deflate: bool,
-    /// For ND4J's streams: a is up to 1.0.0-beta, b is beta2 and beta3, c is from beta4
-    #[arg(long, default_value = "c", value_parser = ["a", "b", "c"], ignore_case = true)]
-    pub era: String,
+    /// For ND4J's streams: a is up to 1.0.0-beta, b is beta2 and beta3, c is from beta4 [default: c]
+    #[arg(long, value_parser = ["a", "b", "c"], ignore_case = true)]
+    pub era: Option<String>,
     /// For .ndp: cut tensors of this rank into tiles, such as 64,64,64, so that boxes are read quickly
     #[arg(long, value_name = "SIZES", value_delimiter = ',')]
     pub tile: Option<Vec<usize>>,
@@ -167,36 +142,4 @@ pub struct Verify {
     /// Files or folders, or - for standard input
     #[arg(value_name = "IN", required = true)]
     pub inputs: Vec<PathBuf>,
-}
-
-/// Where `compress` and `decompress` write.
-#[derive(Args)]
-pub struct Destination {
-    /// The output, or - for standard output; with several inputs, a folder [default: IN with .ndp added or stripped]
-    #[arg(short, long, value_name = "OUT")]
-    pub output: Option<PathBuf>,
-    /// Write to standard output
-    #[arg(short = 'c', long, conflicts_with = "output")]
-    pub stdout: bool,
-    /// Replace an existing output
-    #[arg(short, long)]
-    pub force: bool,
-    /// Keep the input (the default)
-    #[arg(short, long, overrides_with = "rm")]
-    pub keep: bool,
-    /// Remove the input file once the output is on disk and has lost nothing
-    #[arg(long)]
-    pub rm: bool,
-    /// Wait until the output is on disk
-    #[arg(long)]
-    pub synchronous: bool,
-    /// List each tensor
-    #[arg(short, long)]
-    pub verbose: bool,
-}
-
-fn formats(writable: bool) -> PossibleValuesParser {
-    PossibleValuesParser::new(
-        ndpress::format::formats().iter().filter(|format| format.writable || !writable).map(|format| format.name),
-    )
 }

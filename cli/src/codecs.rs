@@ -3,15 +3,15 @@
 use ndpress::{Coder, DType};
 use serde_json::{Value, json};
 
-use crate::args::Common;
-use crate::console;
+use crate::common::Common;
 use crate::failure::Failure;
+use crate::stdout;
 use crate::table::Table;
 
 pub fn run(as_json: bool, common: &Common) -> Result<(), Failure> {
     let coders = common.context()?.codecs();
     if as_json {
-        return console::print(format_args!("{:#}", coders.iter().map(describe).collect::<Value>()));
+        return stdout::print(format_args!("{:#}", coders.iter().map(describe).collect::<Value>()));
     }
     let mut table = Table::new(&["codec", "kind", "what it stores, and its options"]);
     for coder in &coders {
@@ -21,7 +21,7 @@ pub fn run(as_json: bool, common: &Common) -> Result<(), Failure> {
             table.row([String::new(), String::new(), format!("  {}: {}{default}", option.key, option.help)]);
         }
     }
-    console::print(table)
+    stdout::print(table)
 }
 
 fn describe(coder: &Coder) -> Value {

@@ -1,21 +1,10 @@
-//! Text for people: results, warnings, progress, and names that do a terminal no harm.
+//! Text for people: warnings, progress, and names that do a terminal no harm.
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use ndpress::format::Progress;
-
-use crate::failure::Failure;
-
-/// Prints a result. Escape what comes from a file with [`printable`] first.
-pub fn print(text: impl std::fmt::Display) -> Result<(), Failure> {
-    writeln!(io::stdout().lock(), "{text}").map_err(|error| match error.kind() {
-        // Whoever reads has seen enough, as `head` does.
-        io::ErrorKind::BrokenPipe => Failure::REPORTED,
-        _ => Failure::data(format!("standard output: {error}")),
-    })
-}
 
 /// Prints to standard error, which has nowhere to report its own failure.
 pub fn print_aside(text: impl std::fmt::Display) {

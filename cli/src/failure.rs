@@ -36,7 +36,9 @@ impl Failure {
 
     /// Prints the message, and returns the exit status.
     pub fn report(self) -> u8 {
-        self.message.iter().for_each(|message| console::complain(message));
+        if let Some(message) = &self.message {
+            console::complain(message);
+        }
         self.status
     }
 }
@@ -57,6 +59,9 @@ impl From<ndpress::Error> for Failure {
             (Some(io::ErrorKind::AlreadyExists), _) => Self::data(format!("{error}; --force replaces it")),
             (_, Some(Remedy::Salvage)) => Self::data(format!("{error} (decompress --salvage)")),
             (_, Some(Remedy::ChooseTensor)) => Self::data(format!("{error} (--only)")),
+            (_, Some(Remedy::NameOutputFormat)) => Self::usage(format!("{error} (--format)")),
+            (_, Some(Remedy::ListNames)) => Self::usage(format!("{error}; `ndpress info` lists the names")),
+            (_, Some(Remedy::ChangeRequest)) => Self::usage(error),
             (_, Some(Remedy::NameFormat)) => Self::data(format!("{error} (--from binaryserde, --from bytes)")),
             _ => Self::data(error),
         }

@@ -6,10 +6,11 @@ use ndpress::format::CodecInfo;
 use ndpress::{CodecKind, Reader, TensorInfo};
 use serde_json::{Map, Value, json};
 
-use crate::args::Common;
+use crate::common::Common;
 use crate::console::{self, counted, printable, size};
 use crate::failure::{self, Failure};
 use crate::files;
+use crate::stdout;
 use crate::table::Table;
 
 /// Longer metadata is cut in the listing, but not in JSON.
@@ -32,7 +33,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
     let options = common.read_options(&common.context()?)?.with("salvage", &arguments.salvage.to_string())?;
     failure::for_each(&arguments.inputs, |input| {
         let reader = files::open(input, &options)?;
-        console::print(if arguments.json {
+        stdout::print(if arguments.json {
             console::printable_json(&as_json(&reader))
         } else {
             listing(&files::input_label(input), &reader)

@@ -3,7 +3,9 @@
 mod args;
 mod bench;
 mod codecs;
+mod common;
 mod console;
+mod destination;
 mod failure;
 mod files;
 mod graph;
@@ -11,6 +13,7 @@ mod info;
 mod loss;
 mod rules;
 mod signals;
+mod stdout;
 mod table;
 mod tasks;
 
@@ -48,7 +51,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<(), Failure> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "ndpress", &mut script);
-            console::print(String::from_utf8_lossy(&script).trim_end())
+            stdout::print(String::from_utf8_lossy(&script).trim_end())
         }
     }
 }

@@ -55,9 +55,14 @@ impl Catalog {
     }
 
     /// The members that a reader lists: all but the folders.
-    pub(super) fn member_infos(&self) -> Vec<MemberInfo> {
-        let listed = self.members.iter().filter(|listed| listed.member.kind != MemberKind::Folder);
-        listed.map(|listed| listed.member.info(listed.source_len, &listed.metadata)).collect()
+    /// The last one's records end at `end`.
+    pub(super) fn member_infos(&self, end: u64) -> Vec<MemberInfo> {
+        let ends = self.members.iter().skip(1).map(|next| next.offset).chain([end]);
+        let listed = self.members.iter().zip(ends).filter(|(listed, _)| listed.member.kind != MemberKind::Folder);
+        let info = |(listed, end): (&ListedMember, u64)| {
+            listed.member.info(listed.source_len, end.saturating_sub(listed.offset), &listed.metadata)
+        };
+        listed.map(info).collect()
     }
 
     pub(crate) fn has(&self, full_name: &str) -> bool {

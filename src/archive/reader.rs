@@ -26,7 +26,8 @@ pub(crate) struct Archive {
 }
 
 enum Access {
-    Indexed(Catalog),
+    /// With the offset at which the members' records end.
+    Indexed(Catalog, u64),
     /// A pipe that is read once, in order.
     Streamed(Box<Mutex<Walker>>),
 }
@@ -42,7 +43,7 @@ impl Archive {
     pub(crate) fn open(source: Source, workspace: &Workspace) -> Result<Self> {
         check_file_header(&source)?;
         let access = match source.len() {
-            Some(_) => Access::Indexed(read_index(&source, workspace)?.0),
+            Some(_) => read_index(&source, workspace).map(|(catalog, start)| Access::Indexed(catalog, start))?,
             None => Access::Streamed(Box::new(Mutex::new(Walker::new(&source, FIRST_RECORD, workspace)?))),
         };
         Ok(Self { source, workspace: workspace.clone(), access })
@@ -51,7 +52,8 @@ impl Archive {
     /// Opens what is sound in a file that may be unfinished, cut or damaged, and says what is not.
     pub(crate) fn salvage(source: Source, workspace: &Workspace) -> Result<(Self, Vec<Damage>)> {
         let (catalog, damage) = recover(&source, workspace)?;
-        Ok((Self { source, workspace: workspace.clone(), access: Access::Indexed(catalog) }, damage))
+        let access = Access::Indexed(catalog, source.len().unwrap_or(0));
+        Ok((Self { source, workspace: workspace.clone(), access }, damage))
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -61,7 +63,7 @@ impl Archive {
     /// All that the archive holds. `None` for a pipe.
     pub(crate) fn catalog(&self) -> Option<&Catalog> {
         match &self.access {
-            Access::Indexed(catalog) => Some(catalog),
+            Access::Indexed(catalog, _) => Some(catalog),
             Access::Streamed(_) => None,
         }
     }
@@ -74,8 +76,11 @@ impl Archive {
     /// For a pipe, those met so far.
     pub(crate) fn members(&self) -> Vec<MemberInfo> {
         match &self.access {
-            Access::Indexed(catalog) => catalog.member_infos(),
-            Access::Streamed(walker) => lock(walker).catalog().member_infos(),
+            Access::Indexed(catalog, end) => catalog.member_infos(*end),
+            Access::Streamed(walker) => {
+                let walker = lock(walker);
+                walker.catalog().member_infos(walker.position())
+            }
         }
     }
 
@@ -100,7 +105,7 @@ impl Archive {
         read: impl FnOnce(Box<dyn TensorSource + '_>) -> Result<T>,
     ) -> Result<T> {
         match &self.access {
-            Access::Indexed(catalog) => {
+            Access::Indexed(catalog, _) => {
                 let tensor = &catalog.tensors[index];
                 let segments = Segments::listed(&self.source, tensor, &self.workspace)?;
                 read(Box::new(ArchivedTensor::new(&tensor.header, segments, &self.workspace, meter)))

@@ -25,6 +25,7 @@ pub(super) mod kind {
     pub const FLUSH: u8 = 8;
     pub const INDEX: u8 = 9;
     pub const END: u8 = 10;
+    pub const LINK: u8 = 12;
     /// From here on, a reader skips the kinds that it does not know.
     pub const OPTIONAL: u8 = 0x80;
 }

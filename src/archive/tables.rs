@@ -1,5 +1,7 @@
 //! The catalog's parts as the FlatBuffers tables of `schemas/archive.fbs`, and back.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use flatbuffers::{FlatBufferBuilder, Follow, ForwardsUOffset, Vector, Verifiable, VerifierOptions, WIPOffset};
 
 use super::header::{DEFAULT_CODEC, Form, TensorHeader};
@@ -8,11 +10,16 @@ use crate::array::{CodecKind, Layout, Order};
 use crate::codec::record::is_name;
 use crate::dtype::DType;
 use crate::error::{ErrorKind, Result, ensure, error};
+use crate::io::Attributes;
 use crate::io::zip::ZipEntry;
 use crate::limits::{MAX_RANK, MAX_TABLE_BYTES};
 use crate::tensor::{CodecInfo, Grid, TensorInfo};
 
 pub(super) use crate::generated::archive::ndpress::archive as table;
+
+/// Reading, writing and running, for the owner, the group and others. No set-id bit is ever stored or restored.
+const PERMISSION_BITS: u32 = 0o777;
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
 type Builder<'a> = FlatBufferBuilder<'a>;
 type Pairs<'a> = Vector<'a, ForwardsUOffset<table::Pair<'a>>>;
@@ -68,7 +75,12 @@ fn sizes(sizes: Option<Vector<'_, u64>>) -> Vec<usize> {
 }
 
 pub(super) fn add_member<'a>(builder: &mut Builder<'a>, member: &Member) -> WIPOffset<table::Member<'a>> {
+    let modified = member.attributes.modified.map(since_1970);
     let arguments = table::MemberArgs {
+        mode: member.attributes.mode.map(|mode| (mode & PERMISSION_BITS) as u16),
+        modified: modified.map(|(seconds, _)| seconds),
+        modified_nanos: modified.map_or(0, |(_, nanos)| nanos),
+        link: member.link.as_deref().and_then(|target| add_text(builder, target)),
         kind: member.kind,
         path: add_text(builder, &member.path),
         format: member.format.as_deref().and_then(|format| add_text(builder, format)),
@@ -88,13 +100,41 @@ pub(super) fn member(stored: table::Member<'_>) -> Result<Member> {
     );
     Member::check_path(path)?;
     let comment = stored.comment().map_or_else(Vec::new, |comment| comment.bytes().to_vec());
+    if let Some(target) = stored.link() {
+        let in_folder = kind == MemberKind::File && !path.is_empty();
+        let stays_inside = in_folder && Member::link_stays_inside(target, path.matches('/').count());
+        ensure!(stays_inside, Corrupt, "the link {path:?} leads to {target:?}, which is not inside the folder");
+    }
+    let attributes = Attributes {
+        mode: stored.mode().map(|mode| u32::from(mode) & PERMISSION_BITS),
+        group: None,
+        modified: stored.modified().and_then(|seconds| time_at(seconds, stored.modified_nanos())),
+    };
     Ok(Member {
+        attributes,
+        link: stored.link().map(str::to_owned),
         kind,
         path: path.to_owned(),
         format: stored.format().map(str::to_owned),
         executable: stored.executable(),
         comment,
     })
+}
+
+/// Whole seconds, which are negative for an earlier time, and the nanoseconds after them.
+fn since_1970(time: SystemTime) -> (i64, u32) {
+    let nanos = match time.duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    };
+    (nanos.div_euclid(NANOS_PER_SECOND) as i64, nanos.rem_euclid(NANOS_PER_SECOND) as u32)
+}
+
+/// `None` for a time that this system cannot hold.
+fn time_at(seconds: i64, nanos: u32) -> Option<SystemTime> {
+    let whole = Duration::from_secs(seconds.unsigned_abs());
+    let time = if seconds < 0 { UNIX_EPOCH.checked_sub(whole) } else { UNIX_EPOCH.checked_add(whole) };
+    time?.checked_add(Duration::from_nanos(nanos.into()))
 }
 
 pub(super) fn add_entry<'a>(builder: &mut Builder<'a>, entry: &ZipEntry) -> WIPOffset<table::ZipEntry<'a>> {

@@ -11,7 +11,7 @@ use super::record::{Record, RecordHeader, kind};
 use super::tables::{self, table};
 use crate::error::{Result, ensure, error};
 use crate::io::zip::ZipEntry;
-use crate::io::{Cursor, Piece, Source};
+use crate::io::{Attributes, Cursor, Piece, Source};
 use crate::limits::MAX_BYTES_RECORD_BYTES;
 use crate::tensor::Workspace;
 
@@ -35,6 +35,7 @@ enum State {
     BetweenMembers,
     InTensors,
     InFile,
+    InLink,
     InZip {
         in_entry: bool,
     },
@@ -94,7 +95,7 @@ impl Walker {
     }
 
     pub(super) fn is_in_file(&self) -> bool {
-        matches!(self.state, State::InFile | State::InZip { .. })
+        matches!(self.state, State::InFile | State::InLink | State::InZip { .. })
     }
 
     /// The next thing in the archive, or `None` after its end, which is checked against all that came before.
@@ -141,7 +142,7 @@ impl Walker {
     }
 
     fn interpret(&mut self, header: RecordHeader, record: Record) -> Result<Event> {
-        use State::{BetweenMembers, InFile, InTensors, InZip, Lost};
+        use State::{BetweenMembers, InFile, InLink, InTensors, InZip, Lost};
         let (body, offset, state) = (record.checked()?, header.offset, self.state);
         let in_unknown_tensor = std::mem::take(&mut self.in_unknown_tensor);
         let misplaced = || error!(Corrupt, "the record at byte {offset} is out of place");
@@ -170,7 +171,8 @@ impl Walker {
                 let pairs = tables::pairs(tables::root::<table::Metadata<'_>>(body)?.pairs());
                 self.catalog.last_member()?.metadata.extend(pairs);
             }
-            (kind::CLOSE, InFile | InZip { .. } | Lost) => {
+            (kind::LINK, InLink | Lost) => {}
+            (kind::CLOSE, InFile | InLink | InZip { .. } | Lost) => {
                 self.state = BetweenMembers;
                 return Ok(Event::Close);
             }
@@ -179,7 +181,7 @@ impl Walker {
             }
             (kind::END, _) => self.end(body).map_err(|error| error.within("the archive's index"))?,
             (kind::FLUSH | kind::OPTIONAL.., _) | (kind::ZIP_ENTRY | kind::BYTES | kind::SEGMENT, Lost) => {}
-            (..=kind::END, _) => return Err(misplaced()),
+            (..=kind::END | kind::LINK, _) => return Err(misplaced()),
             (unknown, _) => {
                 return Err(error!(
                     Unsupported,
@@ -199,6 +201,7 @@ impl Walker {
         self.catalog.add_member(offset, member.clone())?;
         self.state = match member.kind {
             MemberKind::Tensors => State::InTensors,
+            MemberKind::File if member.link.is_some() => State::InLink,
             MemberKind::File => State::InFile,
             MemberKind::Zip => State::InZip { in_entry: false },
             _ => State::BetweenMembers,
@@ -218,7 +221,17 @@ impl Walker {
 
     fn end(&mut self, body: &[u8]) -> Result<()> {
         let pages = self.pages.take().filter(|pages| pages.start.to_le_bytes() == body);
-        let listed = pages.ok_or_else(|| error!(Corrupt, "it is not where the archive's end says"))?.into_catalog()?;
+        let mut listed =
+            pages.ok_or_else(|| error!(Corrupt, "it is not where the archive's end says"))?.into_catalog()?;
+        // When release 0.1 appends, it writes the index anew without the fields that it does not know.
+        for (listed, met) in listed.members.iter_mut().zip(&self.catalog.members) {
+            if listed.member.attributes == Attributes::default() {
+                listed.member.attributes = met.member.attributes;
+            }
+            if listed.member.link.is_none() {
+                listed.member.link.clone_from(&met.member.link);
+            }
+        }
         ensure!(listed == self.catalog, Corrupt, "it does not match the records");
         ensure!(self.cursor.fill_some(&mut [0])? == 0, Corrupt, "other bytes follow it");
         self.state = State::Finished;

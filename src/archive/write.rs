@@ -65,7 +65,12 @@ impl RecordWriter {
     pub(super) fn member(&mut self, member: &Member) -> Result<()> {
         self.catalog.add_member(self.offset, member.clone())?;
         self.text_len = 0;
-        self.record(kind::MEMBER, &Checksummed::new(tables::to_bytes(|builder| tables::add_member(builder, member))))
+        self.record(kind::MEMBER, &Checksummed::new(tables::to_bytes(|builder| tables::add_member(builder, member))))?;
+        if member.link.is_some() {
+            // Release 0.1 ignores the field, and would restore an empty file. This record stops it.
+            self.record(kind::LINK, &Checksummed::new([]))?;
+        }
+        Ok(())
     }
 
     /// Makes the last member one for tensors that come from no file.

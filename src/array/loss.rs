@@ -131,6 +131,21 @@ impl Loss {
         }
     }
 
+    /// The loss of two steps over the same elements, the second on the first's result. The errors are added up, so
+    /// they are upper bounds.
+    pub(crate) fn followed_by(self, second: Self) -> Self {
+        if self.max_abs_error() == 0.0 && self.non_finite_changes() == 0 {
+            return if second.sums.squared_original == 0.0 { self.merged(second) } else { second };
+        }
+        let mut both = self.merged(second);
+        both.sums.max_abs_error = self.max_abs_error() + second.max_abs_error();
+        if both.sums.squared_original > 0.0 {
+            let relative_rmse = self.relative_rmse() + second.relative_rmse();
+            both.sums.squared_error = both.sums.squared_original * relative_rmse * relative_rmse;
+        }
+        both
+    }
+
     /// The largest absolute error.
     pub fn max_abs_error(&self) -> f64 {
         self.sums.max_abs_error

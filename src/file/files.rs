@@ -3,11 +3,14 @@
 use super::source_file::{Scanned, SourceFile};
 use crate::error::Result;
 use crate::foreign::{Located, Part};
+use crate::io::Watched;
 use crate::tensor::{MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
 
 pub(crate) struct Files {
     files: Vec<SourceFile>,
     places: Vec<Place>,
+    /// The patterns of the option `exclude` that left nothing out.
+    pub unused_excludes: Vec<String>,
 }
 
 /// Where one of the listed tensors is.
@@ -26,7 +29,7 @@ impl Files {
                 places.extend(tensors.map(|tensor| Place { file, part, tensor }));
             }
         }
-        Self { files, places }
+        Self { files, places, unused_excludes: Vec::new() }
     }
 
     /// The files and folders, each folder before what it holds.
@@ -43,9 +46,10 @@ impl Files {
         self.files.first()?.scanned.as_ref()
     }
 
-    /// The bytes in all files, unless one is a pipe.
+    /// The bytes in all files, each counted once however many names it has. `None` for a pipe.
     pub(super) fn len(&self) -> Option<u64> {
-        self.scanned().map(|file| file.source.len()).sum()
+        let distinct = self.files.iter().filter(|file| file.same_as.is_none());
+        distinct.filter_map(|file| file.scanned.as_ref()).map(|file| file.source.len()).sum()
     }
 
     pub(super) fn members(&self) -> Vec<MemberInfo> {
@@ -64,6 +68,11 @@ impl Files {
     ) -> Result<Box<dyn TensorSource + 'a>> {
         let (part, tensor) = self.located(index);
         tensor.open(part, workspace, meter)
+    }
+
+    /// The file of a folder that holds the tensor at `index`.
+    pub(super) fn watched(&self, index: usize) -> Option<&Watched> {
+        self.files[self.places[index].file].on_disk.as_ref().map(|(watched, _)| watched)
     }
 
     fn located(&self, index: usize) -> (&Part, &Located) {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::format::Format;
+use super::pattern::Pattern;
 use crate::codec::record::Era;
 use crate::context::Context;
 use crate::error::{Result, error};
@@ -18,13 +19,21 @@ pub struct ReadOptions {
     pub(crate) format: Option<Format>,
     pub(crate) one_pass: bool,
     pub(crate) salvage: bool,
+    pub(crate) exclude: Vec<Pattern>,
     pub(crate) observer: Option<Observer>,
 }
 
 impl ReadOptions {
     /// The defaults, with the codecs, threads and `max_bytes` of `context`.
     pub fn new(context: &Context) -> Self {
-        Self { context: context.clone(), format: None, one_pass: false, salvage: false, observer: None }
+        Self {
+            context: context.clone(),
+            format: None,
+            one_pass: false,
+            salvage: false,
+            exclude: Vec::new(),
+            observer: None,
+        }
     }
 
     /// Sets an option.
@@ -34,15 +43,17 @@ impl ReadOptions {
     /// | `format` | one of [`formats`](crate::format::formats), or `auto` (default) to tell it from the content |
     /// | `one_pass` | `true` reads a stream as it arrives, through [`Reader::next_tensor`](crate::Reader::next_tensor). By default it is first copied to an unnamed temporary file |
     /// | `salvage` | `true` opens an archive that is unfinished, cut or damaged, with the tensors that are left |
+    /// | `exclude` | a glob for the files and folders to leave out of a folder, by path or by name. Each call adds one |
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key {
             "format" => self.format = format(value)?,
             "one_pass" => self.one_pass = flag(key, value)?,
+            "exclude" => self.exclude.push(Pattern::for_paths(value)),
             "salvage" => self.salvage = flag(key, value)?,
             _ => {
                 return Err(error!(
                     NotFound,
-                    "a reader has no option {key:?}; its options are format, one_pass, salvage"
+                    "a reader has no option {key:?}; its options are format, one_pass, salvage, exclude"
                 ));
             }
         }
@@ -158,6 +169,6 @@ fn format(value: &str) -> Result<Option<Format>> {
     if value == "auto" { Ok(None) } else { Format::named(value).map(Some) }
 }
 
-fn flag(key: &str, value: &str) -> Result<bool> {
+pub(crate) fn flag(key: &str, value: &str) -> Result<bool> {
     value.parse().map_err(|_| error!(InvalidArgument, "{key} is {value:?}, but must be true or false"))
 }

@@ -6,13 +6,14 @@ use std::path::Path;
 use super::detect::{Detected, detect};
 use super::files::Files;
 use super::folder;
+use super::links::Links;
 use super::listing::Listing;
 use super::options::ReadOptions;
 use super::source_file::SourceFile;
 use crate::archive::{self, Archive};
 use crate::array::{Array, Order};
 use crate::error::{ErrorKind, Remedy, Result, at_path, ensure, error};
-use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source, is_being_written};
+use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source, Watched, is_being_written};
 use crate::memory::Memory;
 use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, TensorInfo, Workspace, last_values};
 
@@ -23,7 +24,10 @@ pub struct Reader {
     options: ReadOptions,
     workspace: Workspace,
     backing: Backing,
+    /// The input, if it is one file on disk.
+    watched: Option<Watched>,
     listing: Listing,
+    links: Links,
     members: Vec<MemberInfo>,
     damage: Vec<Damage>,
     warnings: Vec<String>,
@@ -66,20 +70,24 @@ impl Reader {
             Origin::Source(source) => Self::of_source(&source, options),
             Origin::Path(path) if path.is_dir() => {
                 let mut warnings = Vec::new();
-                let files = folder::scan(&path, options.format, &options.context, &mut warnings)?;
+                let files = folder::scan(&path, options, &mut warnings)?;
                 Ok(Self { warnings, ..Self::of_files(files, options) })
             }
             Origin::Path(path) => Self::of_file(&path, options).map_err(at_path(&path)),
+            Origin::Stdin(source, watched) => {
+                Ok(Self { watched: watched.map(|watched| *watched), ..Self::of_source(&source, options)? })
+            }
         }
     }
 
     fn of_file(path: &Path, options: &ReadOptions) -> Result<Self> {
         let file = File::open(path)?;
-        let before = file.metadata()?;
-        Self::of_source(&Source::from_file(file)?, options).map_err(|error| match error.kind() {
-            ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, &before) => being_written(),
+        let watched = Watched::open(&file, Some(path))?;
+        let reader = Self::of_source(&Source::from_file(file)?, options).map_err(|error| match error.kind() {
+            ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, watched.metadata()) => being_written(),
             _ => error,
-        })
+        })?;
+        Ok(Self { watched: Some(watched), ..reader })
     }
 
     fn of_source(source: &Source, options: &ReadOptions) -> Result<Self> {
@@ -89,7 +97,7 @@ impl Reader {
             Detected::Archive => Self::of_archive(source.spooled()?, options),
             Detected::Foreign(scanned) => {
                 source.stop_keeping();
-                Ok(Self::of_files(vec![SourceFile::new(String::new(), Some(scanned?))], options))
+                Ok(Self::of_files(Files::new(vec![SourceFile::new(String::new(), Some(scanned?))]), options))
             }
             // The damage may be in the magic number.
             Detected::Unknown(error, source) if options.salvage && error.kind() == ErrorKind::Unsupported => {
@@ -100,8 +108,8 @@ impl Reader {
         }
     }
 
-    fn of_files(files: Vec<SourceFile>, options: &ReadOptions) -> Self {
-        Self::new(Backing::Files(Files::new(files)), Workspace::new(&options.context), options)
+    fn of_files(files: Files, options: &ReadOptions) -> Self {
+        Self::new(Backing::Files(files), Workspace::new(&options.context), options)
     }
 
     fn of_archive(source: Source, options: &ReadOptions) -> Result<Self> {
@@ -123,7 +131,9 @@ impl Reader {
             options: options.clone(),
             workspace,
             backing,
+            watched: None,
             listing: Listing::new(tensors),
+            links: Links::new(&members),
             members,
             damage: Vec::new(),
             warnings: Vec::new(),
@@ -174,8 +184,12 @@ impl Reader {
     }
 
     /// The index of a tensor, by its [full name](TensorInfo::full_name), or by its name if only one member has that.
+    /// The path in a full name may lead through the folder's links.
     pub fn find(&self, name: &str) -> Result<usize> {
-        self.listing.find(name)?.ok_or_else(|| {
+        if let Some(index) = self.listing.find(name)? {
+            return Ok(index);
+        }
+        self.listing.find(&self.links.resolve(name))?.ok_or_else(|| {
             let lost = self.damage.iter().find(|damage| damage.tensor.as_deref() == Some(name));
             lost.map_or_else(|| error!(NotFound, "there is no tensor {name:?}"), |lost| lost.error.clone())
         })
@@ -259,16 +273,19 @@ impl Reader {
     pub fn read_member(&self, path: &str) -> Result<Memory> {
         let missing = || error!(NotFound, "there is no file {path:?}");
         let runtime = &self.workspace.runtime;
+        let path = self.links.resolve(path);
         match &self.backing {
             Backing::Files(files) => {
                 let file = files.all().iter().find(|file| file.path == path);
                 let source = &file.and_then(|file| file.scanned.as_ref()).ok_or_else(missing)?.source;
-                source.load(0, source.len().ok_or_else(needs_random_access)?, runtime)
+                let bytes = source.load(0, source.len().ok_or_else(needs_random_access)?, runtime);
+                let in_folder = file.and_then(|file| file.on_disk.as_ref()).map(|(watched, _)| watched);
+                in_folder.or(self.watched.as_ref()).map_or(Ok(()), Watched::check_content).and(bytes)
             }
             Backing::Archive(archive) => {
                 let mut members = archive.catalog().ok_or_else(needs_random_access)?.members.iter();
                 let file =
-                    members.find(|file| file.member.is_file() && file.member.path == path).ok_or_else(missing)?;
+                    members.find(|file| file.member.has_content() && file.member.path == path).ok_or_else(missing)?;
                 let mut sink = Sink::open(Output::memory(), SinkOptions::default())?;
                 sink.expect(runtime.admit(file.source_len)?)?;
                 let restored = archive.restore_file(file, sink, &self.meter(file.source_len))?.finish()?;
@@ -313,6 +330,22 @@ impl Reader {
         Self::of_archive(archive.source().spooled()?, &self.options)
     }
 
+    pub(crate) fn links(&self) -> &Links {
+        &self.links
+    }
+
+    /// What the input is on disk: one file, or a folder and all in it.
+    pub(crate) fn on_disk(&self) -> impl Iterator<Item = &Watched> {
+        let in_folder = self.files().into_iter().flat_map(Files::all).filter_map(|file| file.on_disk.as_ref());
+        self.watched.iter().chain(in_folder.map(|(watched, _)| watched))
+    }
+
+    /// Passes on the outcome of reading the whole input, unless that has changed meanwhile. The change is then the
+    /// error, also if it has caused another.
+    pub(crate) fn if_untouched<T>(&self, outcome: Result<T>) -> Result<T> {
+        self.on_disk().try_for_each(Watched::check_untouched).and(outcome)
+    }
+
     /// The shortest name that [`find`](Self::find) takes for the tensor at `index`.
     pub(crate) fn unique_name(&self, index: usize) -> String {
         let tensor = &self.tensors()[index];
@@ -336,7 +369,12 @@ impl Reader {
         let outcome = match &self.backing {
             Backing::Files(files) => {
                 let source = files.open_tensor(index, &self.workspace, meter);
-                source.and_then(|source| read(OpenTensor { info, source, runtime }))
+                let outcome = source.and_then(|source| read(OpenTensor { info, source, runtime }));
+                // An archive needs no such check: it has checksums, and may be appended to while it is read.
+                if let Some(watched) = files.watched(index).or(self.watched.as_ref()) {
+                    watched.check_content()?;
+                }
+                outcome
             }
             Backing::Archive(archive) => {
                 archive.with_tensor(index, meter, |source| read(OpenTensor { info, source, runtime }))

@@ -13,6 +13,7 @@ use crate::foreign::ForeignSink;
 use crate::io::{Output, Sink, Source};
 use crate::memory::Memory;
 use crate::runtime::ProcessBound;
+use crate::runtime::Runtime;
 use crate::tensor::{Coding, Meter, Observer, OpenTensor, TensorInfo, TensorSink, Workspace, Written, check_name};
 
 /// Writes tensors to a file of any format, one after another.
@@ -259,14 +260,15 @@ impl Writer {
     }
 
     /// Announces all tensors that will be [copied](Self::copy), and refuses any that the format cannot hold. Returns
-    /// the order in which they must come. From here on, what a lossy codec loses is measured.
-    pub(crate) fn plan(&mut self, tensors: &[TensorInfo]) -> Result<Vec<usize>> {
+    /// the order in which they must come. From here on, what a lossy codec loses is measured. `limits` are those of
+    /// the input, which decides how much an output in memory will take.
+    pub(crate) fn plan(&mut self, tensors: &[TensorInfo], limits: &Runtime) -> Result<Vec<usize>> {
         let arranged = tensors.iter().map(|tensor| self.arranged(tensor)).collect::<Result<Vec<_>>>()?;
         arranged.iter().try_for_each(|tensor| self.check(tensor, Settings::default().coding(tensor.dtype)))?;
         let order = self.backend.sink_mut().plan(&arranged)?;
         if self.to_memory || matches!(&self.backend, Backend::Foreign(sink) if sink.gathers()) {
             let total = tensors.iter().map(|tensor| tensor.byte_len as u64).fold(0, u64::saturating_add);
-            self.workspace.runtime.admit(total)?;
+            limits.admit(total)?;
         }
         self.settings.measure = true;
         Ok(order)

@@ -15,8 +15,8 @@ pub(crate) struct Contents {
     pub parts: Vec<Part>,
     /// `Some` for a zip file.
     pub zip_comment: Option<Vec<u8>>,
-    /// The bytes before a zip file's first entry. They belong to no part, so an archive would lose them.
-    pub unlisted: u64,
+    /// The bytes of a zip file that belong to no entry, and that writing its entries anew would lose.
+    pub stray: u64,
     pub metadata: Vec<(String, String)>,
     /// What the file holds besides tensors and metadata, for `convert` to warn that it drops.
     pub extras: Vec<String>,
@@ -25,6 +25,8 @@ pub(crate) struct Contents {
 /// A run of bytes with tensors in it. The bytes between them are kept as they are.
 pub(crate) struct Part {
     pub entry: Option<ZipEntry>,
+    /// Where its bytes lie in the file, as they are. `None` if they are deflated.
+    pub start: Option<u64>,
     pub source: Source,
     /// In the order in which they are listed, which need not be that of their places.
     pub tensors: Vec<Located>,
@@ -53,7 +55,7 @@ pub(crate) enum Body {
 impl Contents {
     /// A file that is not a zip file, and holds nothing but these tensors.
     pub(crate) fn of(source: &Source, tensors: Vec<Located>) -> Self {
-        let parts = vec![Part { entry: None, source: source.clone(), tensors }];
+        let parts = vec![Part { entry: None, start: Some(0), source: source.clone(), tensors }];
         Self { parts, ..Self::default() }
     }
 
@@ -61,15 +63,16 @@ impl Contents {
     pub(super) fn of_zip(zip: &ZipListing) -> Self {
         let parts = zip.entries.iter().map(|listed| Part {
             entry: Some(listed.entry.clone()),
+            start: (!listed.entry.deflated).then_some(listed.start),
             source: listed.content.clone(),
             tensors: Vec::new(),
         });
-        let unlisted = zip.unlisted;
-        let extras = (unlisted > 0).then(|| format!("{unlisted} bytes before the first zip entry"));
+        let stray = zip.stray;
+        let extras = (stray > 0).then(|| format!("{stray} bytes outside the zip entries"));
         Self {
             parts: parts.collect(),
             zip_comment: Some(zip.comment.clone()),
-            unlisted,
+            stray,
             metadata: Vec::new(),
             extras: extras.into_iter().collect(),
         }
@@ -90,6 +93,10 @@ impl Contents {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn tensors(&self) -> impl Iterator<Item = &Located> {
+        self.parts.iter().flat_map(|part| &part.tensors)
     }
 
     /// The bytes of all parts, unless one is a pipe.
@@ -125,11 +132,11 @@ impl Part {
         self.entry.as_ref().map_or("", |entry| &entry.name)
     }
 
-    /// Whether reading its tensors reads its last byte.
+    /// Whether reading its one tensor reads it to its last byte, and so checks its CRC.
     pub(crate) fn ends_with_tensor(&self) -> bool {
         let end = |tensor: &Located| {
             tensor.body.offset().filter(|_| tensor.info.stored_len > 0).map(|offset| offset + tensor.info.stored_len)
         };
-        self.tensors.iter().filter_map(end).any(|end| Some(end) == self.source.len())
+        matches!(&self.tensors[..], [only] if end(only).is_some() && end(only) == self.source.len())
     }
 }

@@ -31,10 +31,11 @@ pub(crate) struct Handler {
     /// Whether its files describe a model beyond the tensors and the metadata, which `convert` would drop.
     pub describes_model: bool,
     /// Whether a tensor is an optimizer's state. Rounding that spoils training, so it needs to be asked for.
-    #[expect(dead_code)]
     pub is_optimizer_state: fn(&TensorInfo) -> bool,
     /// `None` if the format is only read.
     pub encoder: Option<NewEncoder>,
+    /// The writer's options that only some formats have, and that apply to this one.
+    pub writer_options: &'static [&'static str],
     /// Whether salvage may write this many tensors in this format, only because the output has its extension.
     pub suits_salvage: fn(usize) -> bool,
 }
@@ -56,6 +57,7 @@ impl Handler {
             describes_model: false,
             is_optimizer_state: |_| false,
             encoder: None,
+            writer_options: &[],
             suits_salvage: |_| false,
         }
     }

@@ -16,6 +16,7 @@ pub(crate) const HANDLER: Handler = Handler {
     encoder: Some(|sink, options| Ok(npy::encoder(Npz { zip: ZipSink::new(sink, &[])?, deflated: options.deflate }))),
     checksummed: true,
     suits_salvage: |_| true,
+    writer_options: &["deflate"],
     ..Handler::new("npz", scan)
 };
 

@@ -339,6 +339,10 @@ impl<'a> Member<'a> {
   pub const VT_FORMAT: ::flatbuffers::VOffsetT = 8;
   pub const VT_EXECUTABLE: ::flatbuffers::VOffsetT = 10;
   pub const VT_COMMENT: ::flatbuffers::VOffsetT = 12;
+  pub const VT_MODE: ::flatbuffers::VOffsetT = 14;
+  pub const VT_MODIFIED: ::flatbuffers::VOffsetT = 16;
+  pub const VT_MODIFIED_NANOS: ::flatbuffers::VOffsetT = 18;
+  pub const VT_LINK: ::flatbuffers::VOffsetT = 20;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -350,9 +354,13 @@ impl<'a> Member<'a> {
     args: &'args MemberArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Member<'bldr>> {
     let mut builder = MemberBuilder::new(_fbb);
+    if let Some(x) = args.modified { builder.add_modified(x); }
+    if let Some(x) = args.link { builder.add_link(x); }
+    builder.add_modified_nanos(args.modified_nanos);
     if let Some(x) = args.comment { builder.add_comment(x); }
     if let Some(x) = args.format { builder.add_format(x); }
     if let Some(x) = args.path { builder.add_path(x); }
+    if let Some(x) = args.mode { builder.add_mode(x); }
     builder.add_executable(args.executable);
     builder.add_kind(args.kind);
     builder.finish()
@@ -397,6 +405,37 @@ impl<'a> Member<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Member::VT_COMMENT, None)}
   }
+  /// The Unix permissions of a file or a folder in a folder.
+  #[inline]
+  pub fn mode(&self) -> Option<u16> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u16>(Member::VT_MODE, None)}
+  }
+  /// Its time of modification, in whole seconds since 1970 began in UTC, and the nanoseconds after that.
+  #[inline]
+  pub fn modified(&self) -> Option<i64> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<i64>(Member::VT_MODIFIED, None)}
+  }
+  #[inline]
+  pub fn modified_nanos(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Member::VT_MODIFIED_NANOS, Some(0)).unwrap()}
+  }
+  /// Makes a `File` a symbolic link to this target. A LINK record is then all that it holds.
+  #[inline]
+  pub fn link(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Member::VT_LINK, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Member<'_> {
@@ -410,6 +449,10 @@ impl ::flatbuffers::Verifiable for Member<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("format", Self::VT_FORMAT, false)?
      .visit_field::<bool>("executable", Self::VT_EXECUTABLE, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("comment", Self::VT_COMMENT, false)?
+     .visit_field::<u16>("mode", Self::VT_MODE, false)?
+     .visit_field::<i64>("modified", Self::VT_MODIFIED, false)?
+     .visit_field::<u32>("modified_nanos", Self::VT_MODIFIED_NANOS, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("link", Self::VT_LINK, false)?
      .finish();
     Ok(())
   }
@@ -420,6 +463,10 @@ pub struct MemberArgs<'a> {
     pub format: Option<::flatbuffers::WIPOffset<&'a str>>,
     pub executable: bool,
     pub comment: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub mode: Option<u16>,
+    pub modified: Option<i64>,
+    pub modified_nanos: u32,
+    pub link: Option<::flatbuffers::WIPOffset<&'a str>>,
 }
 impl<'a> Default for MemberArgs<'a> {
   #[inline]
@@ -430,6 +477,10 @@ impl<'a> Default for MemberArgs<'a> {
       format: None,
       executable: false,
       comment: None,
+      mode: None,
+      modified: None,
+      modified_nanos: 0,
+      link: None,
     }
   }
 }
@@ -460,6 +511,22 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> MemberBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Member::VT_COMMENT, comment);
   }
   #[inline]
+  pub fn add_mode(&mut self, mode: u16) {
+    self.fbb_.push_slot_always::<u16>(Member::VT_MODE, mode);
+  }
+  #[inline]
+  pub fn add_modified(&mut self, modified: i64) {
+    self.fbb_.push_slot_always::<i64>(Member::VT_MODIFIED, modified);
+  }
+  #[inline]
+  pub fn add_modified_nanos(&mut self, modified_nanos: u32) {
+    self.fbb_.push_slot::<u32>(Member::VT_MODIFIED_NANOS, modified_nanos, 0);
+  }
+  #[inline]
+  pub fn add_link(&mut self, link: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Member::VT_LINK, link);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> MemberBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     MemberBuilder {
@@ -482,6 +549,10 @@ impl ::core::fmt::Debug for Member<'_> {
       ds.field("format", &self.format());
       ds.field("executable", &self.executable());
       ds.field("comment", &self.comment());
+      ds.field("mode", &self.mode());
+      ds.field("modified", &self.modified());
+      ds.field("modified_nanos", &self.modified_nanos());
+      ds.field("link", &self.link());
       ds.finish()
   }
 }

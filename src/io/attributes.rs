@@ -87,7 +87,7 @@ impl Attributes {
 
     /// The mode for an output of `group`. In another group than the source's, anyone may change between "group" and
     /// "others", so both get what both had.
-    fn mode_in_group(self, group: Option<u32>) -> Option<u32> {
+    pub(crate) fn mode_in_group(self, group: Option<u32>) -> Option<u32> {
         let mode = self.mode? & ACCESS_BITS;
         if self.group.is_none() || self.group == group {
             return Some(mode);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::positioned::Positioned;
 use super::source::Source;
+use super::watch::{Watched, as_file};
 use crate::error::{Result, error};
 use crate::memory::Memory;
 use crate::runtime::ForkSafeMutex;
@@ -15,10 +16,12 @@ pub struct Input(pub(crate) Origin);
 pub(crate) enum Origin {
     Path(PathBuf),
     Source(Source),
+    /// With the file that it comes from, if it has been redirected.
+    Stdin(Source, Option<Box<Watched>>),
 }
 
 impl Input {
-    /// A file, or a folder of files. It must not change while the reader is open.
+    /// A file, or a folder of files. A read fails if its file has changed since it was listed.
     pub fn path(path: impl AsRef<Path>) -> Self {
         Self(Origin::Path(path.as_ref().to_owned()))
     }
@@ -31,6 +34,17 @@ impl Input {
     /// Bytes that come once and in order, as from a pipe.
     pub fn stream(stream: impl Read + Send + 'static) -> Self {
         Self(Origin::Source(Source::from_stream(stream)))
+    }
+
+    /// Standard input, as a [stream](Self::stream). If it comes from a file, tasks treat that as their input: they do
+    /// not write to it, and notice if it changes.
+    pub fn stdin() -> Self {
+        let watched = as_file(io::stdin()).and_then(|file| Watched::open(&file, None));
+        Self(Origin::Stdin(Source::from_stream(io::stdin()), watched.ok().map(Box::new)))
+    }
+
+    pub(crate) fn as_path(&self) -> Option<&Path> {
+        if let Origin::Path(path) = &self.0 { Some(path) } else { None }
     }
 
     /// `len` bytes behind a function that fills a buffer from an offset, and returns how much it read.

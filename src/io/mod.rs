@@ -17,6 +17,7 @@ mod staged_file;
 mod staged_folder;
 mod staging;
 mod system;
+mod watch;
 pub(crate) mod zip;
 
 pub(crate) use attributes::Attributes;
@@ -31,3 +32,4 @@ pub(crate) use sink::{Sink, SinkOptions};
 pub(crate) use source::{Cursor, Source};
 pub(crate) use staged_folder::StagedFolder;
 pub use staging::abandon_outputs;
+pub(crate) use watch::{FileId, Watched, link_count};

@@ -68,6 +68,7 @@ impl Sink {
         let target = match output.destination {
             Destination::Memory => Target::Memory(Growing { memory: Memory::zeroed(0)?, len: 0, position: 0 }),
             Destination::Stream(stream) => Target::Stream(Stream::new(stream)),
+            Destination::Stdout(_) => Target::Stream(Stream::new(Box::new(io::stdout()))),
             Destination::Path(path) if Device::is_at(&path) => {
                 let device = Device::open(&path, options.overwrite, options.sync).map_err(at_path(&path))?;
                 Target::Stream(Stream::new(Box::new(device)))

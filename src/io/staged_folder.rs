@@ -26,12 +26,12 @@ pub(crate) struct StagedFolder {
 }
 
 impl StagedFolder {
-    /// `attributes` are those of the folder itself.
-    pub(crate) fn create(target: &Path, options: SinkOptions, attributes: Attributes) -> Result<Self> {
+    /// `attributes` are those of the folder itself. With `adds`, it may be merged into one that has other files.
+    pub(crate) fn create(target: &Path, options: SinkOptions, attributes: Attributes, adds: bool) -> Result<Self> {
         ensure!(target.is_dir() || !target.exists(), Io, "{target:?} is a file, but the archive holds a folder");
         // An empty folder has nothing to lose.
         let is_empty = fs::read_dir(target).is_ok_and(|mut entries| entries.next().is_none());
-        let target = target_path(target, options.overwrite || is_empty)?;
+        let target = target_path(target, options.overwrite || is_empty || adds)?;
         let mut opened_up = OpenedUp::default();
         let mut stage = || match if_present(target.metadata())? {
             // Inside an existing folder the files are on its own file system, whatever is mounted there.
@@ -69,6 +69,15 @@ impl StagedFolder {
     pub(crate) fn create_file(&self, path: &str, attributes: Attributes, executable: bool) -> Result<Sink> {
         let file = attributes.file_options(executable).create_new(true).open(self.place(path)?);
         Ok(Sink::of_new_file(file.map_err(at_path(Path::new(path)))?, attributes, self.options.sync))
+    }
+
+    /// Makes a symbolic link.
+    pub(crate) fn create_link(&self, path: &str, target: &str) -> Result<()> {
+        #[cfg(unix)]
+        let made = std::os::unix::fs::symlink(target, self.place(path)?);
+        #[cfg(windows)]
+        let made = std::os::windows::fs::symlink_file(target, self.place(path)?);
+        made.map_err(at_path(Path::new(path)))
     }
 
     /// Gives the folder its name. What is there already stays, unless the folder has a file of that name.

@@ -89,9 +89,11 @@ impl Runtime {
     }
 
     pub(crate) fn set_max_bytes(&mut self, value: &str) -> Result<()> {
-        let parsed = value.parse();
-        self.max_bytes =
-            parsed.map_err(|_| error!(InvalidArgument, "max_bytes is {value:?}, but must be a count of bytes"))?;
+        // As for zstd and sort, K is 1024.
+        let parsed = parse_size::Config::new().with_binary().parse_size(value);
+        self.max_bytes = parsed.map_err(|_| {
+            error!(InvalidArgument, "max_bytes is {value:?}, but must be a count of bytes, or such as 2G")
+        })?;
         Ok(())
     }
 

@@ -1,22 +1,32 @@
 //! Puts a file or a folder into an archive, with all that it takes to restore it.
 
+use std::collections::HashSet;
 use std::io::Read;
 
 use super::choice::Choice;
+use super::file_plan::{FilePlan, PartPlan, plan_files};
+use super::loss;
 use super::report::{Report, TensorReport};
-use crate::archive::{Form, Member, MemberKind, Packer};
-use crate::error::{Result, ensure, error};
-use crate::file::{Reader, SourceFile, Writer};
+use crate::archive::{Form, Packer};
+use crate::codec::Coder;
+use crate::error::{Result, error};
+use crate::file::{Reader, Writer};
 use crate::foreign::{Body, Located, Part};
-use crate::io::{Cursor, PIECE};
-use crate::tensor::{TensorInfo, Workspace};
+use crate::io::{Cursor, PIECE, Source};
+use crate::tensor::{TensorInfo, Workspace, Written};
 
 /// Stores the reader's file or folder in the writer's archive, which must be empty, and finishes it.
 ///
 /// The tensors are coded as tensors, as `choose` says, and all other bytes are kept. If no lossy codec is
-/// chosen, [`decompress`](crate::format::decompress) gives the input back byte for byte; of a zip file, its entries.
-/// It needs one pass and a few MiB for each thread. Progress goes to the reader's callback.
-pub fn compress(reader: &Reader, mut writer: Writer, mut choose: impl FnMut(&TensorInfo) -> Choice) -> Result<Report> {
+/// chosen, [`decompress`](crate::format::decompress) gives the input back byte for byte; of a zip file that has
+/// deflated entries, those entries. It needs one pass and a few MiB for each thread, and fails if the input changes
+/// meanwhile. Progress goes to the reader's callback.
+pub fn compress(reader: &Reader, writer: Writer, choose: impl FnMut(&TensorInfo) -> Choice) -> Result<Report> {
+    compress_chosen(reader, writer, &reader.tensors().iter().map(choose).collect::<Vec<_>>())
+}
+
+/// Takes one choice for each of the reader's tensors.
+pub(super) fn compress_chosen(reader: &Reader, mut writer: Writer, choices: &[Choice]) -> Result<Report> {
     writer.check_idle()?;
     let files = reader
         .files()
@@ -25,77 +35,101 @@ pub fn compress(reader: &Reader, mut writer: Writer, mut choose: impl FnMut(&Ten
     let archive = writer.archive().ok_or_else(|| {
         error!(InvalidArgument, "compress writes an archive, not {format}; convert writes other formats")
     })?;
-    let total = files.scanned().map(|file| file.contents.len()).sum::<Option<u64>>();
+    let mut warnings = reader.warnings().to_vec();
+    let plans = plan_files(files.all(), choices, &mut warnings)?;
+    let total = plans.iter().map(FilePlan::len).sum::<Option<u64>>();
     let meter = reader.meter(total);
     let workspace = reader.workspace();
-    let written = archive.pack_files(workspace, total.unwrap_or(u64::MAX), &meter, |packer| {
-        let mut splitter = Splitter { packer, workspace, choose: &mut choose };
-        files.all().iter().try_for_each(|file| splitter.file(file))
-    })?;
+    let written = reader.if_untouched(archive.pack_files(workspace, total.unwrap_or(u64::MAX), &meter, |packer| {
+        let mut splitter = Splitter { packer, workspace };
+        plans.iter().try_for_each(|plan| splitter.file(plan))
+    }))?;
     let (output_len, output) = writer.complete()?;
-    Ok(Report {
-        input_len: reader.input_len().unwrap_or(meter.done()),
-        output_len,
-        output,
-        tensors: written.into_iter().map(TensorReport::written).collect(),
-        warnings: reader.warnings().to_vec(),
-        ..Report::default()
-    })
+    let rounded: HashSet<String> = plans.iter().flat_map(FilePlan::rounded).map(TensorInfo::full_name).collect();
+    let report = |written: Written| {
+        let is_rounded = written.info.is_lossy() && rounded.contains(&written.info.full_name());
+        TensorReport::written(written, is_rounded)
+    };
+    let tensors: Vec<_> = written.into_iter().map(report).collect();
+    warnings.extend(loss::warnings(&tensors));
+    let input_len = reader.input_len().unwrap_or(meter.done());
+    Ok(Report { input_len, output_len, output, tensors, warnings, input_format: reader.format(), ..Report::default() })
 }
 
 /// Splits files into their tensors and the bytes between them.
 struct Splitter<'a, 'packer, 'queue, 'env> {
     packer: &'a mut Packer<'packer, 'queue, 'env>,
     workspace: &'env Workspace,
-    choose: &'a mut dyn FnMut(&TensorInfo) -> Choice,
 }
 
 impl<'env> Splitter<'_, '_, '_, 'env> {
-    fn file(&mut self, file: &'env SourceFile) -> Result<()> {
-        let path = file.path.clone();
-        let Some(scanned) = &file.scanned else {
-            return self.packer.member(Member { path, ..Member::new(MemberKind::Folder) });
-        };
-        let contents = &scanned.contents;
-        ensure!(
-            contents.unlisted == 0,
-            Unsupported,
-            "the zip file has {} bytes before its first entry, which would be lost, as when one was saved \
-             after another; ask for the format bytes to keep it whole",
-            contents.unlisted
-        );
-        self.packer.member(Member {
-            kind: if contents.zip_comment.is_some() { MemberKind::Zip } else { MemberKind::File },
-            path,
-            format: Some(scanned.handler.name.to_owned()),
-            executable: file.executable,
-            comment: contents.zip_comment.clone().unwrap_or_default(),
-        })?;
-        self.packer.metadata(&contents.metadata)?;
-        contents.parts.iter().try_for_each(|part| self.part(part))?;
-        self.packer.close()
+    fn file(&mut self, plan: &'env FilePlan<'env>) -> Result<()> {
+        let member = plan.member();
+        let is_file = member.is_file();
+        self.packer.member(member)?;
+        if let Some(scanned) = &plan.file.scanned {
+            self.packer.metadata(&scanned.contents.metadata)?;
+            if plan.by_entries { self.entries(plan) } else { self.whole(plan, &scanned.source) }?;
+        }
+        if is_file { self.packer.close() } else { Ok(()) }
     }
 
-    fn part(&mut self, part: &'env Part) -> Result<()> {
-        if let Some(entry) = &part.entry {
-            self.packer.entry(entry)?;
+    /// Stores a zip file as its entries, which are zipped anew when it is restored.
+    fn entries(&mut self, plan: &'env FilePlan<'env>) -> Result<()> {
+        for planned in &plan.parts {
+            if let Some(entry) = &planned.part.entry {
+                self.packer.entry(entry)?;
+            }
+            self.part(planned)?;
         }
-        let mut tensors: Vec<&Located> = part.tensors.iter().collect();
-        tensors.sort_by_key(|tensor| {
+        Ok(())
+    }
+
+    /// Stores every byte of a file. A zip file's entries are read as entries, so that their CRCs are checked.
+    fn whole(&mut self, plan: &FilePlan<'_>, source: &Source) -> Result<()> {
+        if let [only] = &plan.parts[..]
+            && only.part.entry.is_none()
+        {
+            return self.part(only);
+        }
+        let mut parts: Vec<_> = plan.parts.iter().collect();
+        parts.sort_by_key(|planned| planned.part.start.unwrap_or(u64::MAX));
+        let mut cursor = source.cursor(0)?;
+        for planned in parts {
+            match planned.part.start.filter(|&start| start >= cursor.position()) {
+                Some(start) => {
+                    self.bytes(&mut cursor, Some(start))?;
+                    self.part(planned)?;
+                    cursor.move_to(start + planned.part.source.len().unwrap_or(0))?;
+                }
+                None => planned.part.tensors.iter().try_for_each(|tensor| self.apart(tensor, planned.part))?,
+            }
+        }
+        self.bytes(&mut cursor, source.len())
+    }
+
+    fn part(&mut self, PartPlan { part, codecs }: &PartPlan<'_>) -> Result<()> {
+        let mut tensors: Vec<_> = part.tensors.iter().zip(codecs).collect();
+        tensors.sort_by_key(|(tensor, _)| {
             tensor.body.offset().map_or((u64::MAX, 0), |offset| (offset, tensor.info.stored_len))
         });
         let mut cursor = part.source.cursor(0)?;
-        for tensor in tensors {
+        for (tensor, codec) in tensors {
             // Two tensors may share bytes. The file has them once, so the second is stored apart.
             match tensor.body.offset().filter(|&offset| offset >= cursor.position()) {
                 Some(offset) => {
                     self.bytes(&mut cursor, Some(offset))?;
-                    self.tensor(tensor, &mut cursor, true)?;
+                    self.tensor(tensor, &mut cursor, true, *codec)?;
                 }
-                None => self.tensor(tensor, &mut part.source.cursor(tensor.body.offset().unwrap_or(0))?, false)?,
+                None => self.apart(tensor, part)?,
             }
         }
         self.bytes(&mut cursor, part.source.len())
+    }
+
+    /// Stores a tensor whose exact bytes are kept with the file's as well, so that a lossy codec would gain nothing.
+    fn apart(&mut self, tensor: &Located, part: &Part) -> Result<()> {
+        self.tensor(tensor, &mut part.source.cursor(tensor.body.offset().unwrap_or(0))?, false, None)
     }
 
     /// Stores the bytes up to `end`, or all that a pipe has left.
@@ -116,15 +150,8 @@ impl<'env> Splitter<'_, '_, '_, 'env> {
         }
     }
 
-    fn tensor(&mut self, Located { info, body }: &Located, cursor: &mut Cursor, in_place: bool) -> Result<()> {
-        let codec = match (self.choose)(info) {
-            Choice::Skip => {
-                return Err(error!(InvalidArgument, "compress keeps every tensor; convert can leave some out"));
-            }
-            // A tensor that is stored apart has its exact bytes in the file as well.
-            Choice::Codec(coder) if in_place && coder.takes(info.dtype) => Some(coder),
-            _ => None,
-        };
+    fn tensor(&mut self, tensor: &Located, cursor: &mut Cursor, in_place: bool, codec: Option<&Coder>) -> Result<()> {
+        let Located { info, body } = tensor;
         let Workspace { runtime, pieces, .. } = self.workspace;
         let or_apart = |form| if in_place { form } else { Form::Apart };
         match body {
@@ -134,7 +161,7 @@ impl<'env> Splitter<'_, '_, '_, 'env> {
             }
             &Body::Elements { big_endian, .. } => {
                 let form = or_apart(if big_endian { Form::BigEndian } else { Form::LittleEndian });
-                self.packer.elements(info, form, big_endian, codec.as_ref(), |len| {
+                self.packer.elements(info, form, big_endian, codec, |len| {
                     if big_endian { cursor.owned_piece(len, pieces) } else { cursor.piece(len, pieces) }
                 })
             }

@@ -1,14 +1,20 @@
 //! Moves tensors from one format to another.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::choice::Choice;
+use super::loss;
 use super::report::{Report, TensorReport};
+use super::retype::{Retyped, retyped};
+use super::wording::some_of;
+use crate::array::{CodecKind, Loss};
 use crate::codec::Coder;
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::file::{Reader, Writer};
 use crate::foreign::{BYTES, handler_named};
-use crate::tensor::TensorInfo;
+use crate::tensor::{Meter, OpenTensor, TensorInfo};
 
 /// Writes the reader's tensors and metadata to the writer, and finishes it.
 ///
@@ -16,32 +22,53 @@ use crate::tensor::TensorInfo;
 /// there is dropped with a warning. Tensors from several members keep their names if those are unique, and
 /// otherwise get their full names. Progress goes to the reader's callback.
 pub fn convert(reader: &Reader, writer: Writer, mut choose: impl FnMut(&TensorInfo) -> Choice) -> Result<Report> {
-    let streamed = reader.archive().is_some_and(|archive| archive.catalog().is_none());
-    ensure!(!streamed, Unsupported, "an archive cannot be converted in one pass; open it without that option");
     let choices = reader.tensors().iter().enumerate().filter_map(|(index, tensor)| match choose(tensor) {
-        Choice::Keep => Some((index, None)),
-        Choice::Codec(coder) => Some((index, coder.takes(tensor.dtype).then_some(coder))),
+        Choice::Keep => Some(Chosen::as_it_is(index)),
+        Choice::Codec(codec) => Some(Chosen { index, codec: Some(codec), dtype: None }),
         Choice::Skip => None,
     });
     convert_chosen(reader, writer, &choices.collect::<Vec<_>>())
 }
 
-/// Converts the tensors with these indices, each with its codec if it gets one.
-pub(super) fn convert_chosen(reader: &Reader, mut writer: Writer, chosen: &[(usize, Option<Coder>)]) -> Result<Report> {
+/// A tensor that is to be converted.
+pub(super) struct Chosen {
+    pub index: usize,
+    pub codec: Option<Coder>,
+    /// Its new type, if it gets one.
+    pub dtype: Option<DType>,
+}
+
+impl Chosen {
+    pub(super) fn as_it_is(index: usize) -> Self {
+        Self { index, codec: None, dtype: None }
+    }
+
+    /// Its codec, if that takes a tensor of this type.
+    fn codec_for(&self, dtype: DType) -> Option<&Coder> {
+        self.codec.as_ref().filter(|codec| codec.takes(dtype))
+    }
+}
+
+pub(super) fn convert_chosen(reader: &Reader, mut writer: Writer, chosen: &[Chosen]) -> Result<Report> {
+    let streamed = reader.archive().is_some_and(|archive| archive.catalog().is_none());
+    ensure!(!streamed, Unsupported, "an archive cannot be converted in one pass; open it without that option");
     writer.check_idle()?;
-    let mut report = Report { input_len: reader.input_len().unwrap_or(0), ..Report::default() };
-    let whole = chosen.len() == reader.tensors().len()
-        && chosen.iter().all(|(_, coder)| coder.is_none())
-        && reader.format() == writer.format();
+    let mut report =
+        Report { input_len: reader.input_len().unwrap_or(0), input_format: reader.format(), ..Report::default() };
+    let is_unchanged = |it: &Chosen| it.dtype.is_none() && it.codec_for(reader.tensors()[it.index].dtype).is_none();
+    let whole =
+        chosen.len() == reader.tensors().len() && chosen.iter().all(is_unchanged) && reader.format() == writer.format();
     let rewritten = match reader.files().and_then(|files| files.single()) {
-        Some(file) if whole => writer.rewrite(&file.source)?,
+        Some(file) if whole => reader.if_untouched(writer.rewrite(&file.source))?,
         _ => false,
     };
     if rewritten {
         report.tensors = reader.tensors().iter().cloned().map(TensorReport::unchanged).collect();
     } else {
         report.warnings = dropped(reader, &mut writer)?;
-        report.tensors = write_tensors(reader, &mut writer, chosen)?;
+        report.left_out = !report.warnings.is_empty();
+        report.tensors = reader.if_untouched(write_tensors(reader, &mut writer, chosen))?;
+        report.warnings.extend(loss::warnings(&report.tensors));
     }
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)
@@ -74,33 +101,43 @@ fn dropped(reader: &Reader, writer: &mut Writer) -> Result<Vec<String>> {
         }
     }
     if !lost.is_empty() {
-        let more = lost.len().saturating_sub(MOST_NAMED);
-        let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
-        warnings.push(format!(
-            "dropped, since the output has no place for it: {}{rest}",
-            lost[..lost.len() - more].join(", ")
-        ));
+        warnings.push(format!("dropped, since the output has no place for it: {}", some_of(&lost, ", ")));
     }
     Ok(warnings)
 }
 
-/// The most things that one warning names.
-const MOST_NAMED: usize = 8;
+fn write_tensors(reader: &Reader, writer: &mut Writer, chosen: &[Chosen]) -> Result<Vec<TensorReport>> {
+    let target = |chosen: &Chosen| {
+        let name = reader.unique_name(chosen.index);
+        let info = TensorInfo { name, member: String::new(), ..reader.tensors()[chosen.index].clone() };
+        let target = chosen.dtype.map_or(Ok(info.clone()), |dtype| retyped(&info, dtype))?;
+        writer.set_codec(chosen.codec_for(target.dtype))?;
+        Ok(target)
+    };
+    let targets = chosen.iter().map(target).collect::<Result<Vec<_>>>()?;
+    let order = writer.plan(&targets, &reader.workspace().runtime)?;
+    let lens = chosen.iter().map(|chosen| reader.tensors()[chosen.index].byte_len as u64);
+    let meter = reader.meter(lens.fold(0, u64::saturating_add));
+    order.into_iter().map(|at| write_tensor(reader, writer, &chosen[at], &targets[at], &meter)).collect()
+}
 
-fn write_tensors(reader: &Reader, writer: &mut Writer, chosen: &[(usize, Option<Coder>)]) -> Result<Vec<TensorReport>> {
-    let target = |&(index, _): &(usize, _)| TensorInfo {
-        name: reader.unique_name(index),
-        member: String::new(),
-        ..reader.tensors()[index].clone()
-    };
-    let targets: Vec<TensorInfo> = chosen.iter().map(target).collect();
-    chosen.iter().try_for_each(|(_, coder)| writer.set_codec(coder.as_ref()))?;
-    let order = writer.plan(&targets)?;
-    let meter = reader.meter(targets.iter().map(|tensor| tensor.byte_len as u64).fold(0, u64::saturating_add));
-    let write = |at: usize| {
-        let (index, coder) = &chosen[at];
-        writer.set_codec(coder.as_ref())?;
-        reader.with_tensor(*index, &meter, |tensor| writer.copy(tensor, &targets[at])).map(TensorReport::written)
-    };
-    order.into_iter().map(write).collect()
+fn write_tensor(
+    reader: &Reader,
+    writer: &mut Writer,
+    chosen: &Chosen,
+    target: &TensorInfo,
+    meter: &Meter,
+) -> Result<TensorReport> {
+    let codec = chosen.codec_for(target.dtype);
+    writer.set_codec(codec)?;
+    let retyping_loss = Cell::new(Loss::default());
+    let mut written = reader.with_tensor(chosen.index, meter, |tensor| {
+        let Some(to) = chosen.dtype else { return writer.copy(tensor, target) };
+        let OpenTensor { info, source, runtime } = tensor;
+        let source = Retyped { source, from: info.dtype, to, loss: &retyping_loss, workspace: reader.workspace() };
+        writer.copy(OpenTensor { info: target, source: Box::new(source), runtime }, target)
+    })?;
+    written.loss = retyping_loss.get().followed_by(written.loss);
+    let rounded = chosen.dtype.is_some() || codec.is_some_and(|codec| codec.kind() == CodecKind::Lossy);
+    Ok(TensorReport::written(written, rounded))
 }

@@ -20,6 +20,19 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// What a salvage could not recover.
     pub damage: Vec<Damage>,
+    /// The input's format, as [`Reader::format`](crate::Reader::format) names it.
+    pub input_format: &'static str,
+    /// Whether the input was removed.
+    pub removed_input: bool,
+    /// Whether the input holds something that the output does not.
+    pub(super) left_out: bool,
+}
+
+impl Report {
+    /// What the task lost of all tensors together.
+    pub fn loss(&self) -> Loss {
+        self.tensors.iter().fold(Loss::default(), |total, tensor| total.merged(tensor.loss))
+    }
 }
 
 /// One tensor of a [`Report`].
@@ -30,14 +43,16 @@ pub struct TensorReport {
     pub info: TensorInfo,
     /// What this task lost of it.
     pub loss: Loss,
+    /// Whether this task gave it a lossy codec or another type, even if that lost nothing.
+    pub rounded: bool,
 }
 
 impl TensorReport {
-    pub(super) fn written(written: Written) -> Self {
-        Self { info: written.info, loss: written.loss }
+    pub(super) fn written(written: Written, rounded: bool) -> Self {
+        Self { info: written.info, loss: written.loss, rounded }
     }
 
     pub(super) fn unchanged(info: TensorInfo) -> Self {
-        Self { info, loss: Loss::default() }
+        Self { info, loss: Loss::default(), rounded: false }
     }
 }

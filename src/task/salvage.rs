@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::convert::convert_chosen;
+use super::convert::{Chosen, convert_chosen};
+use super::guard::Guard;
 use super::report::Report;
 use super::restore::Restorer;
 use super::verify::verify;
 use crate::archive::{Archive, Catalog, ListedMember, MemberKind, Step};
-use crate::error::{Error, ErrorKind, Result, error};
+use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::file::{Format, Reader, WriteOptions, Writer};
 use crate::foreign::{Probe, SAFETENSORS, handler_named};
 use crate::io::{Output, Source};
@@ -36,31 +37,70 @@ pub(super) fn salvage(
     mut damage: Vec<Damage>,
     output: Output,
     options: &WriteOptions,
+    guard: &Guard<'_>,
 ) -> Result<Report> {
-    let with_catalog = reader.archive().and_then(|archive| Some((archive, archive.catalog()?)));
-    let (archive, catalog) = with_catalog.ok_or_else(|| error!(Internal, "salvage needs a file"))?;
-    let (mut sound, mut lost, meter) = (Vec::new(), Vec::new(), reader.meter(None));
-    for (index, tensor) in reader.tensors().iter().enumerate() {
-        match reader.with_tensor(index, &meter, |tensor| tensor.check()) {
-            Ok(()) => sound.push(index),
-            Err(error) if is_in_archive(&error) => lost.push(Damage { tensor: Some(tensor.full_name()), error }),
-            Err(error) => return Err(error),
-        }
-    }
-    let told: HashSet<String> = lost.iter().map(|lost| lost.error.to_string()).collect();
-    damage.retain(|known| !told.contains(&known.error.to_string()));
-    damage.extend(lost);
-    name_missing_tensors(reader, archive, catalog, &mut damage);
+    let (archive, catalog) = indexed(reader).ok_or_else(|| error!(Internal, "salvage needs a file"))?;
+    let sound = sound_tensors(reader, 0..reader.tensors().len(), &mut damage)?;
     let mut report = if catalog.is_folder() {
-        salvage_folder(reader, archive, catalog, &sound, &mut damage, Restorer::new(output, true, options)?, options)?
+        salvage_folder(
+            reader,
+            archive,
+            catalog,
+            &sound,
+            &mut damage,
+            Restorer::of_folder(&output, &catalog.members[0].member, false, options, guard)?,
+            options,
+        )?
     } else if sound.is_empty() {
         Report::default()
     } else {
         write_sound(reader, &sound, output, options)?
     };
     report.input_len = reader.input_len().unwrap_or(0);
+    report.input_format = reader.format();
+    report.left_out = true;
     report.damage = damage;
     Ok(report)
+}
+
+/// Leaves out of `chosen` the tensors that cannot be read, and returns all that is known to be lost.
+pub(super) fn keep_sound(reader: &Reader, chosen: &mut Vec<Chosen>) -> Result<Vec<Damage>> {
+    let mut damage = reader.damage().to_vec();
+    let sound = sound_tensors(reader, chosen.iter().map(|chosen| chosen.index), &mut damage)?;
+    chosen.retain(|chosen| sound.binary_search(&chosen.index).is_ok());
+    ensure!(damage.is_empty() || !chosen.is_empty(), Corrupt, "nothing could be salvaged: {}", damage[0].error);
+    Ok(damage)
+}
+
+fn indexed(reader: &Reader) -> Option<(&Archive, &Catalog)> {
+    reader.archive().and_then(|archive| Some((archive, archive.catalog()?)))
+}
+
+/// Returns those of the tensors that can be read, and adds the others to `damage`.
+fn sound_tensors(
+    reader: &Reader,
+    indices: impl Iterator<Item = usize>,
+    damage: &mut Vec<Damage>,
+) -> Result<Vec<usize>> {
+    let meter = reader.meter(None);
+    let mut sound = Vec::new();
+    let mut lost = Vec::new();
+    for index in indices {
+        match reader.with_tensor(index, &meter, |tensor| tensor.check()) {
+            Ok(()) => sound.push(index),
+            Err(error) if is_in_archive(&error) => {
+                lost.push(Damage { tensor: Some(reader.tensors()[index].full_name()), error });
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let told: HashSet<String> = lost.iter().map(|lost| lost.error.to_string()).collect();
+    damage.retain(|known| !told.contains(&known.error.to_string()));
+    damage.extend(lost);
+    if let Some((archive, catalog)) = indexed(reader) {
+        name_missing_tensors(reader, archive, catalog, damage);
+    }
+    Ok(sound)
 }
 
 /// The output may have the name of a source file whose format holds one tensor, or none that is written.
@@ -76,7 +116,7 @@ fn write_sound(reader: &Reader, sound: &[usize], output: Output, options: &Write
 
 fn write_to(reader: &Reader, sound: &[usize], writer: Writer) -> Result<Report> {
     let format = writer.format();
-    let mut report = convert_chosen(reader, writer, &sound.iter().map(|&index| (index, None)).collect::<Vec<_>>())?;
+    let mut report = convert_chosen(reader, writer, &sound.iter().copied().map(Chosen::as_it_is).collect::<Vec<_>>())?;
     report.warnings = vec![format!("the {} sound tensors were written as {format}", sound.len())];
     Ok(report)
 }
@@ -88,7 +128,7 @@ fn salvage_folder(
     catalog: &Catalog,
     sound: &[usize],
     damage: &mut Vec<Damage>,
-    mut restorer: Restorer,
+    mut restorer: Restorer<'_>,
     options: &WriteOptions,
 ) -> Result<Report> {
     let mut restored = HashSet::new();

@@ -1,10 +1,13 @@
 //! Checks a whole file, and writes nothing.
 
+use std::io::{self, BufReader};
+
 use super::report::{Report, TensorReport};
 use crate::archive::{Archive, Step};
 use crate::error::Result;
 use crate::file::Reader;
 use crate::foreign::Probe;
+use crate::io::PIECE;
 
 /// Reads and decodes everything in the reader's input, and checks every checksum that its format has.
 ///
@@ -12,10 +15,11 @@ use crate::foreign::Probe;
 /// and length can be checked. Progress goes to the reader's callback.
 pub fn verify(reader: &Reader) -> Result<Report> {
     let total = reader.tensors().iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64));
-    match reader.archive() {
+    let report = reader.if_untouched(match reader.archive() {
         Some(archive) => verify_archive(reader, archive, total),
         None => verify_files(reader, total),
-    }
+    })?;
+    Ok(Report { input_format: reader.format(), ..report })
 }
 
 fn verify_archive(reader: &Reader, archive: &Archive, total: u64) -> Result<Report> {
@@ -38,8 +42,8 @@ fn verify_files(reader: &Reader, total: u64) -> Result<Report> {
     for file in reader.files().into_iter().flat_map(|files| files.scanned()) {
         // A zip entry's checksum is checked with its last byte, which may follow its tensors.
         for part in file.contents.parts.iter().filter(|part| !part.ends_with_tensor()) {
-            if let Some(last) = part.entry.as_ref().and_then(|entry| entry.size.checked_sub(1)) {
-                part.source.cursor(last)?.array::<1>()?;
+            if part.entry.is_some() {
+                io::copy(&mut BufReader::with_capacity(PIECE, part.source.cursor(0)?), &mut io::sink())?;
             }
         }
         // Only at its end does a pipe show its length, and whether the format allows that.

@@ -14,6 +14,10 @@ pub struct MemberInfo {
     pub format: Option<String>,
     /// The size of the source file, or of a zip file's entries together. 0 if it is not known.
     pub source_len: u64,
+    /// The bytes that it takes in the archive, or on disk. A second name for a file on disk takes none.
+    pub stored_len: u64,
+    /// For a symbolic link inside the folder, its target. It has no format and no tensors of its own.
+    pub link: Option<String>,
     /// The text metadata.
     pub metadata: Vec<(String, String)>,
 }

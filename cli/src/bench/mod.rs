@@ -8,11 +8,12 @@ use std::path::PathBuf;
 use ndpress::{Coder, Context};
 use serde_json::{Value, json};
 
-use crate::args::Common;
+use crate::common::Common;
 use crate::console::{self, counted, printable, size};
 use crate::failure::Failure;
+use crate::stdout;
 use crate::table::Table;
-use crate::{files, loss, rules};
+use crate::{files, loss};
 use measure::Row;
 use sample::Sample;
 
@@ -44,8 +45,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
     };
     let (dtype, bytes, cpu) = (sample.array.dtype(), sample.array.byte_len()?, context.get("cpu")?);
     if !arguments.json {
-        console::print(format_args!("{}: {} of {dtype}; {cpu}", printable(&sample.label), size(bytes as u64)))?;
-        console::print("GB/s count uncompressed bytes, best of several rounds. Every round trip is checked.")?;
+        stdout::print(format_args!("{}: {} of {dtype}; {cpu}", printable(&sample.label), size(bytes as u64)))?;
+        stdout::print("GB/s count uncompressed bytes, best of several rounds. Every round trip is checked.")?;
     }
     let most: usize = context.get("threads")?.parse().map_err(Failure::data)?;
     let mut results = Vec::new();
@@ -55,14 +56,14 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
             coders(&context, &arguments.codecs)?.into_iter().filter(|coder| coder.accepts(dtype)).collect();
         let rows = measure::measure(&sample.array, &coders, threads)?;
         if !arguments.json {
-            console::print(format_args!("\n{}\n{}", counted(threads, "thread"), table(&rows)))?;
+            stdout::print(format_args!("\n{}\n{}", counted(threads, "thread"), table(&rows)))?;
         }
         results.extend(rows.iter().map(|row| as_json(row, threads)));
     }
     if arguments.json {
         let report =
             json!({"input": sample.label, "dtype": dtype.name(), "size": bytes, "cpu": cpu, "results": results});
-        console::print(format_args!("{report:#}"))?;
+        stdout::print(format_args!("{report:#}"))?;
     }
     Ok(())
 }
@@ -71,9 +72,10 @@ fn coders(context: &Context, named: &[String]) -> Result<Vec<Coder>, Failure> {
     let with_default = |coder: Coder| {
         if coder.name() == "BOUNDED" { coder.with(BOUNDED_SETTING.0, BOUNDED_SETTING.1) } else { Ok(coder) }
     };
-    let parse = |text: &String| match text.split_once(',') {
-        Some((name, settings)) => rules::coder(context, name, settings.split(',')),
-        None => context.codec(text).and_then(with_default).map_err(Failure::usage),
+    let parse = |text: &String| {
+        let coder =
+            if text.contains(',') { context.parse_codec(text) } else { context.codec(text).and_then(with_default) };
+        coder.map_err(Failure::usage)
     };
     if named.is_empty() {
         context.codecs().into_iter().map(|coder| Ok(with_default(coder)?)).collect()

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use ndpress::graph::{Graph, Id, Node, OpType, Variable, VariableType, op_number};
 
-use super::{op_label, shape_label};
+use super::labels::{op_label, shape_label};
 use crate::console::printable;
 
 /// A longer line of a label loses its start, since the end of a name tells more.

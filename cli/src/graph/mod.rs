@@ -2,14 +2,14 @@
 
 mod dot;
 mod json;
+mod labels;
 mod summary;
 
 use std::path::PathBuf;
 
-use ndpress::graph::{Node, Variable};
-
-use crate::args::Common;
+use crate::common::Common;
 use crate::failure::Failure;
+use crate::stdout;
 use crate::{console, files};
 
 #[derive(clap::Args)]
@@ -30,24 +30,9 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
     let reader = files::open(&arguments.input, &common.read_options(&common.context()?)?)?;
     let graph = reader.graph().map_err(|error| Failure::from(error).within(&label))?;
     graph.dropped.iter().for_each(|dropped| console::warn(&format!("not shown: {dropped}")));
-    console::print(match (arguments.json, arguments.dot) {
+    stdout::print(match (arguments.json, arguments.dot) {
         (true, _) => json::text(&graph)?,
         (_, true) => dot::drawing(&graph),
         _ => summary::listing(&label, &graph),
     })
-}
-
-/// The op's name, or else what the 2018 schema has in its place.
-fn op_label(node: &Node) -> String {
-    node.op_name.clone().unwrap_or_else(|| format!("{} {}", node.op_type, node.op_num))
-}
-
-/// The shape of the stored array, or the declared one with `?` for unknown sizes.
-fn shape_label(variable: &Variable) -> String {
-    let size = |&size: &i64| if size < 0 { "?".to_owned() } else { size.to_string() };
-    match (&variable.array, &variable.shape) {
-        (Some(array), _) => format!("{:?}", array.shape()),
-        (None, Some(sizes)) => format!("[{}]", sizes.iter().map(size).collect::<Vec<_>>().join(", ")),
-        (None, None) => String::new(),
-    }
 }

@@ -2,7 +2,7 @@
 
 use ndpress::graph::{Graph, Schema, VariableType};
 
-use super::{op_label, shape_label};
+use super::labels::{op_label, shape_label};
 use crate::console::{counted, printable, size};
 use crate::table::Table;
 

@@ -18,6 +18,7 @@ use crate::tensor::TensorInfo;
 
 pub(crate) const HANDLER: Handler = Handler {
     encoder: Some(|sink, options| Ok(encoder::new(WIRE, encoder::Bare { sink, is_single: false }, options))),
+    writer_options: &["era"],
     ..Handler::new("binaryserde", scan)
 };
 

@@ -19,6 +19,7 @@ pub(crate) const HANDLER: Handler = Handler {
         sink.put(&[0])?;
         Ok(encoder::new(stream::WIRE, DataSet { sink, flags: 0 }, options))
     }),
+    writer_options: &["era"],
     ..Handler::new("dataset", scan)
 };
 

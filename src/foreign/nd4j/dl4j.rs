@@ -21,6 +21,7 @@ pub(crate) const HANDLER: Handler = Handler {
         let model = Model { zip: ZipSink::new(sink, &[])?, configuration: None, has_parameters: false };
         Ok(encoder::new(stream::WIRE, model, options))
     }),
+    writer_options: &["era"],
     ..Handler::new("dl4j", scan)
 };
 

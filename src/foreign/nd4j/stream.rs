@@ -26,6 +26,7 @@ pub(crate) const HANDLER: Handler = Handler {
     vague_extensions: &["bin"],
     sniff,
     encoder: Some(|sink, options| Ok(encoder::new(WIRE, encoder::Bare { sink, is_single: true }, options))),
+    writer_options: &["era"],
     ..Handler::new("nd4j", scan)
 };
 

@@ -2,6 +2,7 @@
 
 mod entry;
 mod read;
+mod stray;
 mod write;
 
 pub(crate) use entry::ZipEntry;

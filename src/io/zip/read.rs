@@ -7,12 +7,15 @@ use ::zip::result::ZipError;
 use ::zip::{CompressionMethod, ZipArchive};
 
 use super::entry::ZipEntry;
+use super::stray::{Extent, stray_bytes};
 use crate::error::{Error, Result, ensure, error};
 use crate::io::provider::{Provider, Stream};
-use crate::io::source::Source;
+use crate::io::source::{Cursor, Source};
 
 /// Deflate cannot shrink anything further than this.
 const MOST_DEFLATE_RATIO: u64 = 1032;
+/// A stored entry is read, not sought, over this many bytes, which is more than any header before a tensor.
+const MOST_READ_TO_SKIP: u64 = crate::limits::MAX_NPY_HEADER_BYTES as u64 + 64;
 
 pub(crate) fn sniff(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
@@ -23,8 +26,8 @@ pub(crate) fn sniff(head: &[u8]) -> bool {
 pub(crate) struct ZipListing {
     pub entries: Vec<ListedEntry>,
     pub comment: Vec<u8>,
-    /// The bytes before the first entry, which belong to none.
-    pub unlisted: u64,
+    /// The bytes that belong to no entry and to no list: before the first entry, between two, or after the end.
+    pub stray: u64,
 }
 
 #[derive(Clone)]
@@ -32,6 +35,8 @@ pub(crate) struct ListedEntry {
     pub entry: ZipEntry,
     /// Its content, inflated.
     pub content: Source,
+    /// Where its data starts in the zip file.
+    pub start: u64,
 }
 
 impl ZipListing {
@@ -41,14 +46,13 @@ impl ZipListing {
         let mut entries = Vec::new();
         let mut names = HashSet::new();
         let mut claimed = 0u64;
-        let mut unlisted = archive.central_directory_start();
+        let mut extents = Vec::new();
         for index in 0..archive.len() {
             let file = archive.by_index_raw(index).map_err(unreadable)?;
             let name = file.name().map_err(unreadable)?.into_owned();
             // Names are written back as UTF-8, in which they may be longer, or alike, where they were not.
             ensure!(name.len() <= usize::from(u16::MAX), Limit, "a zip entry's name is too long");
             ensure!(names.insert(name.clone()), Unsupported, "the zip file has two entries named {name:?}");
-            unlisted = unlisted.min(file.header_start());
             let deflated = file.compression() == CompressionMethod::Deflated;
             ensure!(!file.encrypted(), Unsupported, "the zip entry {name:?} is encrypted");
             ensure!(
@@ -66,9 +70,17 @@ impl ZipListing {
             let modified = file.last_modified().map_or((0, 0), |time| (time.datepart(), time.timepart()));
             let entry = ZipEntry { name, size, deflated, modified, mode: file.unix_mode().unwrap_or(0) & 0o777 };
             let content = Content { zip: source.clone(), start, stored, crc: file.crc32(), entry: entry.clone() };
-            entries.push(ListedEntry { entry, content: Source::new(content) });
+            entries.push(ListedEntry { entry, content: Source::new(content), start });
+            extents.push(Extent {
+                local_header: file.header_start(),
+                data_end: start + stored,
+                crc: file.crc32(),
+                central_header: file.central_header_start(),
+            });
         }
-        Ok(Self { entries, comment: archive.comment().to_vec(), unlisted })
+        let comment = archive.comment().to_vec();
+        let stray = stray_bytes(source, extents, comment.len())?;
+        Ok(Self { entries, comment, stray })
     }
 
     /// Whether some entry's name passes `test`.
@@ -98,20 +110,35 @@ impl Provider for Content {
     }
 
     fn open(&self) -> Result<Box<dyn Stream>> {
-        let stored = self.zip.cursor(self.start)?.take(self.stored);
-        let inner: Box<dyn Read + Send> =
-            if self.entry.deflated { Box::new(flate2::read::DeflateDecoder::new(stored)) } else { Box::new(stored) };
+        let stored = self.zip.cursor(self.start)?;
+        let data = if self.entry.deflated {
+            Data::Deflated(Box::new(flate2::read::DeflateDecoder::new(stored.take(self.stored))))
+        } else {
+            Data::Stored(stored)
+        };
         let name = self.entry.name.clone();
-        Ok(Box::new(Checked { inner, name, left: self.entry.size, hasher: crc32fast::Hasher::new(), crc: self.crc }))
+        Ok(Box::new(Checked {
+            data,
+            name,
+            left: self.entry.size,
+            hasher: Some(crc32fast::Hasher::new()),
+            crc: self.crc,
+        }))
     }
+}
+
+enum Data {
+    Stored(Cursor),
+    Deflated(Box<flate2::read::DeflateDecoder<io::Take<Cursor>>>),
 }
 
 /// Checks an entry's CRC along with its last byte, so that a reader need not go on to the end.
 struct Checked {
-    inner: Box<dyn Read + Send>,
+    data: Data,
     name: String,
     left: u64,
-    hasher: crc32fast::Hasher,
+    /// `None` once bytes have been passed over unread.
+    hasher: Option<crc32fast::Hasher>,
     crc: u32,
 }
 
@@ -122,7 +149,11 @@ impl Read for Checked {
             return Ok(0);
         }
         let damaged = |why: &str| io::Error::from(error!(Corrupt, "the zip entry {:?} is damaged: {why}", self.name));
-        let read = match self.inner.read(&mut buffer[..wanted]) {
+        let read = match &mut self.data {
+            Data::Stored(cursor) => cursor.read(&mut buffer[..wanted]),
+            Data::Deflated(inflater) => inflater.read(&mut buffer[..wanted]),
+        };
+        let read = match read {
             Ok(0) => return Err(damaged("it ends early")),
             Err(error)
                 if matches!(
@@ -134,13 +165,30 @@ impl Read for Checked {
             }
             other => other?,
         };
-        self.hasher.update(&buffer[..read]);
         self.left -= read as u64;
-        if self.left == 0 && self.hasher.clone().finalize() != self.crc && !cfg!(fuzzing) {
-            return Err(damaged("its checksum is wrong"));
+        if let Some(hasher) = &mut self.hasher {
+            hasher.update(&buffer[..read]);
+            if self.left == 0 && hasher.clone().finalize() != self.crc && !cfg!(fuzzing) {
+                return Err(damaged("its checksum is wrong"));
+            }
         }
         Ok(read)
     }
 }
 
-impl Stream for Checked {}
+impl Stream for Checked {
+    fn skip(&mut self, bytes: u64) -> io::Result<()> {
+        let bytes = bytes.min(self.left);
+        // Until the checksum has been given up, a short way is read: it may be a header, with the whole tensor to follow.
+        let seeks = bytes > MOST_READ_TO_SKIP || self.hasher.is_none();
+        match &mut self.data {
+            Data::Stored(cursor) if seeks => {
+                cursor.move_to(cursor.position() + bytes)?;
+                self.left -= bytes;
+                self.hasher = None;
+                Ok(())
+            }
+            _ => io::copy(&mut self.take(bytes), &mut io::sink()).map(drop),
+        }
+    }
+}

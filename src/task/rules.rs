@@ -1,0 +1,181 @@
+//! Which tensor gets which codec.
+
+use std::collections::HashMap;
+
+use super::choice::Choice;
+use super::wording::counted;
+use crate::array::CodecKind;
+use crate::codec::Coder;
+use crate::context::Context;
+use crate::dtype::DType;
+use crate::error::{Remedy, Result, error};
+use crate::file::{Pattern, Reader};
+use crate::foreign::handler_named;
+use crate::tensor::TensorInfo;
+
+/// Picks a codec for each tensor: that of the first rule that matches it, or else the general one.
+///
+/// A glob matches a tensor's name or its [full name](TensorInfo::full_name). `*` matches any text, `?` any character
+/// and `[0-5]` one of a set.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    codec: Option<Coder>,
+    rules: Vec<(Pattern, Coder)>,
+    only: Vec<Pattern>,
+    min_rank: usize,
+}
+
+/// What the rules say of one of a reader's tensors.
+pub(super) struct Verdict {
+    /// Whether `only` lets it through.
+    pub selected: bool,
+    /// Whether what applies to all tensors, such as the general codec, may round this one.
+    pub roundable: bool,
+    pub codec: Option<Coder>,
+}
+
+impl Rules {
+    /// Rules that keep every tensor exactly.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the general codec.
+    pub fn set_codec(&mut self, codec: Option<&Coder>) {
+        self.codec = codec.cloned();
+    }
+
+    /// Gives the tensors that match a codec, unless an earlier rule matches them.
+    pub fn add_rule(&mut self, glob: &str, codec: &Coder) {
+        self.rules.push((Pattern::new(glob), codec.clone()));
+    }
+
+    /// Adds a rule of the form `GLOB=CODEC[,KEY=VALUE]...`.
+    pub fn parse_rule(&mut self, context: &Context, rule: &str) -> Result<()> {
+        let malformed = || error!(InvalidArgument, "the rule {rule:?} must have the form GLOB=CODEC[,KEY=VALUE]...");
+        let (glob, codec) = rule.split_once('=').ok_or_else(malformed)?;
+        self.add_rule(glob, &context.parse_codec(codec)?);
+        Ok(())
+    }
+
+    /// Holds the general codec to the tensors that match this glob, or another that is added so.
+    pub fn add_only(&mut self, glob: &str) {
+        self.only.push(Pattern::new(glob));
+    }
+
+    /// Keeps tensors with fewer dimensions exact, unless a rule matches them. With 2, that is norms and biases.
+    pub fn set_min_rank(&mut self, rank: usize) {
+        self.min_rank = rank;
+    }
+
+    /// The codec for a tensor that is about to be written, or `None` to keep it exactly.
+    pub fn codec_for(&self, name: &str, rank: usize) -> Option<&Coder> {
+        let matches = |pattern: &Pattern| pattern.matches(name);
+        let general = self.codec.as_ref().filter(|_| self.selects(matches) && rank >= self.min_rank);
+        self.rule_for(matches).or(general)
+    }
+
+    /// Refuses a glob that matches none of these names, since it is most likely mistyped.
+    pub fn check_names<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        self.check(|pattern| names.clone().any(|name| pattern.matches(name)))
+    }
+
+    /// Every codec that the rules can give.
+    pub(super) fn codecs(&self) -> impl Iterator<Item = &Coder> {
+        self.codec.iter().chain(self.rules.iter().map(|(_, codec)| codec))
+    }
+
+    pub(super) fn is_lossy(&self) -> bool {
+        self.codecs().any(|codec| codec.kind() == CodecKind::Lossy)
+    }
+
+    pub(super) fn has_codec(&self) -> bool {
+        self.codec.is_some()
+    }
+
+    pub(super) fn only(&self) -> impl Iterator<Item = &str> {
+        self.only.iter().map(Pattern::text)
+    }
+
+    /// One verdict for each of the reader's tensors. With `retypes`, the task also changes their types.
+    pub(super) fn judge(&self, reader: &Reader, retypes: bool, warnings: &mut Vec<String>) -> Result<Vec<Verdict>> {
+        let links = reader.links().by_target();
+        let matches = |pattern: &Pattern, tensor: &TensorInfo| {
+            let mut other_paths = links.get(&tensor.member).into_iter().flatten();
+            pattern.matches_tensor(tensor)
+                || other_paths.any(|path| pattern.matches(&format!("{path}/{}", tensor.name)))
+        };
+        self.check(|pattern| reader.tensors().iter().any(|tensor| matches(pattern, tensor)))?;
+        let handlers: HashMap<_, _> = (reader.members().iter())
+            .filter_map(|member| Some((member.path.as_str(), handler_named(member.format.as_deref()?)?)))
+            .collect();
+        let is_lossy = self.codec.as_ref().is_some_and(|codec| codec.kind() == CodecKind::Lossy);
+        let mut spared = Vec::new();
+        let mut verdicts = Vec::new();
+        for tensor in reader.tensors() {
+            let matches = |pattern: &Pattern| matches(pattern, tensor);
+            let selected = self.selects(matches);
+            let ruled = self.rule_for(matches);
+            let in_reach = selected && tensor.shape.len() >= self.min_rank;
+            let handler = handlers.get(tensor.member.as_str());
+            let is_state = handler.is_some_and(|handler| (handler.is_optimizer_state)(tensor));
+            let is_spared = is_state && self.only.is_empty() && ruled.is_none();
+            if in_reach && is_spared && (is_lossy || retypes) && tensor.dtype.is_float() {
+                spared.push(tensor);
+            }
+            let general = self.codec.as_ref().filter(|_| in_reach && !(is_spared && is_lossy));
+            verdicts.push(Verdict { selected, roundable: in_reach && !is_spared, codec: ruled.or(general).cloned() });
+        }
+        if let Some(first) = spared.first() {
+            warnings.push(format!(
+                "the optimizer's state is kept exact, since rounding it can make resumed training diverge: {}, such \
+                 as {:?}. A rule that names it overrides this",
+                counted(spared.len() as u64, "tensor"),
+                first.full_name()
+            ));
+        }
+        Ok(verdicts)
+    }
+
+    fn selects(&self, matches: impl Fn(&Pattern) -> bool) -> bool {
+        self.only.is_empty() || self.only.iter().any(matches)
+    }
+
+    fn rule_for(&self, matches: impl Fn(&Pattern) -> bool) -> Option<&Coder> {
+        self.rules.iter().find(|(pattern, _)| matches(pattern)).map(|(_, codec)| codec)
+    }
+
+    fn check(&self, matches_any: impl Fn(&Pattern) -> bool) -> Result<()> {
+        let mut patterns = self.only.iter().chain(self.rules.iter().map(|(pattern, _)| pattern));
+        match patterns.find(|pattern| !matches_any(pattern)) {
+            Some(pattern) => {
+                Err(error!(NotFound, "no tensor matches {:?}", pattern.text()).with_remedy(Remedy::ListNames))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Verdict {
+    pub(super) fn choice(&self) -> Choice {
+        self.codec.clone().map_or(Choice::Keep, Choice::Codec)
+    }
+}
+
+impl Context {
+    /// A codec with its options, from text of the form `NAME[,KEY=VALUE]...`. One that lacks an option that it needs
+    /// is refused.
+    pub fn parse_codec(&self, text: &str) -> Result<Coder> {
+        let mut parts = text.split(',');
+        let mut coder = self.codec(parts.next().unwrap_or_default())?;
+        for setting in parts {
+            let malformed = || error!(InvalidArgument, "the option {setting:?} must have the form KEY=VALUE");
+            let (key, value) = setting.split_once('=').ok_or_else(malformed)?;
+            coder.set(key, value)?;
+        }
+        if coder.takes(DType::Float32) {
+            coder.bound(DType::Float32, &[0])?;
+        }
+        Ok(coder)
+    }
+}

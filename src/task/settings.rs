@@ -1,0 +1,150 @@
+//! The settings of the tasks that go from an input to an output.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::guard::Protected;
+use super::rules::Rules;
+use crate::codec::Coder;
+use crate::context::Context;
+use crate::dtype::DType;
+use crate::error::{Result, ensure, error};
+use crate::file::{ReadOptions, WriteOptions, flag};
+use crate::tensor::Progress;
+
+/// All that the command does to files, with its safeguards: an output is never an input, is no more readable than
+/// its input, and appears only if the input did not change meanwhile.
+///
+/// ```
+/// use ndpress::format::Task;
+/// use ndpress::{Context, Input, Output};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let (model, archive) = (folder.path().join("model.safetensors"), folder.path().join("model.ndp"));
+/// # let mut writer = ndpress::Writer::create(&model)?;
+/// # writer.write("norm.weight", &ndpress::Array::from_slice(&[0.1f32], &[1])?)?;
+/// # writer.finish()?;
+/// let task = Task::new(Context::global()).with("codec", "BFLOAT16")?.with("rule", "*norm*=EXACT")?;
+/// let report = task.compress(Input::path(&model), Output::path(&archive))?;
+/// assert_eq!(report.loss().max_abs_error(), 0.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Task {
+    pub(super) read: ReadOptions,
+    pub(super) write: WriteOptions,
+    pub(super) rules: Rules,
+    pub(super) tile: Option<Vec<usize>>,
+    pub(super) dtype: Option<DType>,
+    pub(super) remove_input: bool,
+    pub(super) protected: Arc<Protected>,
+    /// The options that have been given, so that one without effect can be named.
+    pub(super) given: BTreeSet<String>,
+}
+
+const KEYS: &str = "codec, rule, only, min_rank, exclude, from, format, dtype, tile, deflate, era, salvage, overwrite, sync, remove_input";
+
+impl Task {
+    /// The defaults, with the codecs, threads and limits of `context`.
+    pub fn new(context: &Context) -> Self {
+        Self {
+            read: ReadOptions::new(context),
+            write: WriteOptions { overwrite: false, sync: false, ..WriteOptions::new(context) },
+            rules: Rules::new(),
+            tile: None,
+            dtype: None,
+            remove_input: false,
+            protected: Arc::default(),
+            given: BTreeSet::new(),
+        }
+    }
+
+    /// Sets an option. For `rule`, `only` and `exclude`, each call adds one more.
+    ///
+    /// | key | values |
+    /// | --- | --- |
+    /// | `codec` | `NAME[,KEY=VALUE]...`, for the tensors that no rule matches. An optimizer's state is rounded only if a rule or `only` names it |
+    /// | `rule` | `GLOB=NAME[,KEY=VALUE]...`; the first that matches a tensor counts |
+    /// | `only` | a glob: for `compress` the tensors that get `codec`, for `convert` those to write, and for `decompress` the files to take out |
+    /// | `min_rank` | tensors with fewer dimensions get neither `codec` nor `dtype` |
+    /// | `exclude` | a glob for the files and folders to leave out of a folder |
+    /// | `from`, `format` | the format of the input and of the output; by default `auto` |
+    /// | `dtype` | for `convert`: a new type for the tensors of its kind (floats, integers or complex numbers) |
+    /// | `tile` | for `convert` to an archive: sizes with commas between them, as for [`Writer::set_tile`](crate::Writer::set_tile) |
+    /// | `deflate`, `era` | as in [`WriteOptions::set`] |
+    /// | `salvage` | `true` takes what is sound of a damaged input, and reports the rest |
+    /// | `overwrite` | `true` replaces an existing output |
+    /// | `sync` | `true` waits until the output is on disk |
+    /// | `remove_input` | `true` makes `compress` and `decompress` remove the input once the output is on disk and holds all of it |
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let context = &self.read.context;
+        match key {
+            "codec" => self.rules.set_codec(Some(&context.parse_codec(value)?)),
+            "rule" => self.rules.parse_rule(context, value)?,
+            "only" => self.rules.add_only(value),
+            "min_rank" => self.rules.set_min_rank(count(key, value)?),
+            "from" => self.read.set("format", value)?,
+            "exclude" | "salvage" => self.read.set(key, value)?,
+            "format" | "deflate" | "era" | "overwrite" | "sync" => self.write.set(key, value)?,
+            "dtype" => {
+                let dtype: DType = value.parse()?;
+                ensure!(
+                    dtype.size().is_some() && dtype != DType::Bool,
+                    InvalidArgument,
+                    "dtype must be a type of numbers"
+                );
+                self.dtype = Some(dtype);
+            }
+            "tile" => self.tile = Some(value.split(',').map(|size| count(key, size)).collect::<Result<_>>()?),
+            "remove_input" => self.remove_input = flag(key, value)?,
+            _ => return Err(error!(NotFound, "a task has no option {key:?}; its options are {KEYS}")),
+        }
+        if matches!(value, "false" | "auto") {
+            self.given.remove(key);
+        } else {
+            self.given.insert(key.to_owned());
+        }
+        Ok(())
+    }
+
+    /// [`set`](Self::set), for chaining.
+    pub fn with(mut self, key: &str, value: &str) -> Result<Self> {
+        self.set(key, value)?;
+        Ok(self)
+    }
+
+    /// The option `codec`, from a codec with the options that it has now.
+    pub fn set_codec(&mut self, codec: &Coder) {
+        self.rules.set_codec(Some(codec));
+        self.given.insert("codec".to_owned());
+    }
+
+    /// The option `rule`, from a codec with the options that it has now.
+    pub fn add_rule(&mut self, glob: &str, codec: &Coder) {
+        self.rules.add_rule(glob, codec);
+        self.given.insert("rule".to_owned());
+    }
+
+    /// Refuses any output that would change this file or folder, such as an input whose turn has not come yet.
+    pub fn protect(&mut self, path: impl AsRef<Path>) {
+        Arc::make_mut(&mut self.protected).add_path(path.as_ref());
+    }
+
+    /// Calls `observer` about once a MiB, on the calling thread. `Break` cancels the task, which leaves no output.
+    #[must_use]
+    pub fn with_progress(self, observer: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self { read: self.read.with_progress(observer), ..self }
+    }
+}
+
+fn count(key: &str, value: &str) -> Result<usize> {
+    value.trim().parse().map_err(|_| error!(InvalidArgument, "{key} has {value:?}, which is not a count"))
+}
+
+impl std::fmt::Debug for Task {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Task").field("given", &self.given).finish()
+    }
+}
