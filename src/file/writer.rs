@@ -196,7 +196,7 @@ impl Writer {
             open.info.name
         );
         ensure!(
-            len % width == 0,
+            len.is_multiple_of(width),
             InvalidArgument,
             "the piece has {len} bytes, which are not whole {} elements",
             open.info.dtype
