@@ -64,6 +64,7 @@ pub use error::{Error, ErrorKind, Remedy, Result};
 pub use format::{Input, Output, ReadOptions, Reader, TensorInfo, WriteOptions, Writer};
 pub use half::{bf16, f16};
 pub use memory::Memory;
+pub use runtime::cancellable;
 
 // flatc's code for one schema looks here for a schema that it includes.
 use generated::samediff as samediff_generated;

@@ -26,6 +26,9 @@ pub const MAX_TABLE_BYTES: usize = 1 << 30;
 /// The most segments of one tensor in an archive. With segments of the default size that is over 32 TiB.
 pub const MAX_SEGMENTS: usize = 1 << 26;
 
+/// The deepest nesting of [`State`](crate::format::State).
+pub const MAX_STATE_DEPTH: usize = 100;
+
 /// The most bytes in the header of a `.npy` file.
 pub const MAX_NPY_HEADER_BYTES: usize = 1 << 20;
 

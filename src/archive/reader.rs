@@ -17,7 +17,7 @@ use crate::error::{Result, ensure, error};
 use crate::io::{Sink, Source};
 use crate::limits::{MAX_BYTES_RECORD_BYTES, MAX_TEXT_BYTES};
 use crate::runtime::lock;
-use crate::tensor::{Damage, MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
+use crate::tensor::{Damage, Grid, MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
 
 pub(crate) struct Archive {
     source: Source,
@@ -71,6 +71,11 @@ impl Archive {
     /// None for a pipe: its tensors come from [`next_streamed`](Self::next_streamed).
     pub(crate) fn tensors(&self) -> Vec<TensorInfo> {
         self.catalog().map_or_else(Vec::new, |catalog| catalog.tensors.iter().map(ListedTensor::info).collect())
+    }
+
+    /// How the tensor at `index` is cut into segments. `None` for a pipe.
+    pub(crate) fn grid(&self, index: usize) -> Option<&Grid> {
+        Some(&self.catalog()?.tensors[index].header.grid)
     }
 
     /// For a pipe, those met so far.

@@ -11,7 +11,9 @@ mod listing;
 mod options;
 mod pattern;
 mod reader;
+mod slice;
 mod source_file;
+mod state;
 mod tree;
 mod writer;
 
@@ -22,5 +24,6 @@ pub use options::{ReadOptions, WriteOptions};
 pub(crate) use pattern::Pattern;
 pub use reader::{Reader, TensorId};
 pub(crate) use source_file::{Scanned, SourceFile};
+pub use state::STATE_KEY;
 pub(crate) use tree::Reach;
 pub use writer::Writer;

@@ -15,7 +15,7 @@ use crate::array::{Array, Order};
 use crate::error::{ErrorKind, Remedy, Result, at_path, ensure, error};
 use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source, Watched, is_being_written};
 use crate::memory::Memory;
-use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, TensorInfo, Workspace, last_values};
+use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, SliceCache, TensorInfo, Workspace, last_values};
 
 /// Reads the tensors of a file of any format, or of all files in a folder.
 ///
@@ -32,6 +32,7 @@ pub struct Reader {
     damage: Vec<Damage>,
     warnings: Vec<String>,
     next: usize,
+    slice_cache: SliceCache,
 }
 
 enum Backing {
@@ -138,6 +139,7 @@ impl Reader {
             damage: Vec::new(),
             warnings: Vec::new(),
             next: 0,
+            slice_cache: SliceCache::new(),
         }
     }
 
@@ -315,6 +317,10 @@ impl Reader {
         &self.workspace
     }
 
+    pub(super) fn slice_cache(&self) -> &SliceCache {
+        &self.slice_cache
+    }
+
     /// The input, if it is an archive.
     pub(crate) fn archive(&self) -> Option<&Archive> {
         if let Backing::Archive(archive) = &self.backing { Some(archive) } else { None }
@@ -347,7 +353,7 @@ impl Reader {
     }
 
     /// The shortest name that [`find`](Self::find) takes for the tensor at `index`.
-    pub(crate) fn unique_name(&self, index: usize) -> String {
+    pub fn unique_name(&self, index: usize) -> String {
         let tensor = &self.tensors()[index];
         if self.find(&tensor.name).is_ok_and(|found| found == index) { tensor.name.clone() } else { tensor.full_name() }
     }

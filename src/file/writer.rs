@@ -246,6 +246,15 @@ impl Writer {
         if let Backend::Archive(archive) = &mut self.backend { Some(archive) } else { None }
     }
 
+    pub(crate) fn runtime(&self) -> &Runtime {
+        &self.workspace.runtime
+    }
+
+    /// Counts one call's bytes for the progress callback.
+    pub(crate) fn meter_of(&self, total: u64) -> Meter {
+        Meter::new(self.observer.as_ref(), Some(total))
+    }
+
     /// Stores text, or returns false if the format has no place for it.
     pub(crate) fn try_metadata(&mut self, key: &str, value: &str) -> Result<bool> {
         self.check_idle()?;
@@ -395,7 +404,7 @@ impl Writer {
     }
 
     fn meter(&self, info: &TensorInfo) -> Meter {
-        Meter::new(self.observer.as_ref(), Some(info.byte_len as u64))
+        self.meter_of(info.byte_len as u64)
     }
 
     fn check_sound(&self) -> Result<()> {

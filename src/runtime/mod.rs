@@ -1,5 +1,6 @@
 //! What work may use: threads, SIMD level, memory, and the parts of the format.
 
+mod cancel;
 mod fork;
 mod holds;
 mod lock;
@@ -10,6 +11,7 @@ mod scope;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use cancel::cancellable;
 pub(crate) use fork::{ForkSafeMutex, Lazy, PerProcess, ProcessBound};
 pub(crate) use lock::{Lock, ReadGuard, WriteGuard};
 pub(crate) use pipeline::Queue;

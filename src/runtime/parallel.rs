@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Mutex;
 
-use super::{Runtime, lock};
+use super::{Runtime, cancel, lock};
 use crate::error::{Error, Result};
 use crate::kernel::stream;
 use crate::memory::Memory;
@@ -29,7 +29,7 @@ impl Runtime {
         self.broadcast(threads, &|| {
             let mut own = None;
             while let Some((index, job)) = next() {
-                if let Err(error) = work(own.get_or_insert_with(&scratch), job) {
+                if let Err(error) = cancel::check().and_then(|()| work(own.get_or_insert_with(&scratch), job)) {
                     let failure = &mut lock(&shared).1;
                     if failure.as_ref().is_none_or(|(earliest, _)| index < *earliest) {
                         *failure = Some((index, error));
@@ -57,6 +57,7 @@ impl Runtime {
         if self.threads().min(jobs.len()) <= 1 && !streams {
             let (mut own, mut written) = (scratch(), 0);
             for job in jobs {
+                cancel::check()?;
                 written += encode(&mut own, job, &mut dst[written..])?;
             }
             return Ok(written);

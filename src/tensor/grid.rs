@@ -52,7 +52,7 @@ impl Grid {
     }
 
     /// [`runs`](Self::runs) of about that many bytes.
-    pub(super) fn runs_of(bytes: usize, shape: Vec<usize>, width: usize) -> Result<Self> {
+    pub(crate) fn runs_of(bytes: usize, shape: Vec<usize>, width: usize) -> Result<Self> {
         let (mut cell, mut inner) = (vec![1; shape.len()], 1);
         for (cell, &size) in cell.iter_mut().zip(&shape).rev() {
             let room = bytes / width / inner;

@@ -6,6 +6,8 @@ mod damage;
 mod hostile;
 mod long;
 mod reading;
+mod slices;
+mod state;
 mod tasks;
 mod writing;
 

@@ -16,7 +16,8 @@ const BIG_ENDIAN: u8 = 1 << 1;
 const DELTA: u8 = 1 << 2;
 const USER_CODEC: u8 = 1 << 3;
 const CHECKSUM_FOLLOWS: u8 = 1 << 4;
-const KNOWN: u8 = COLUMN_MAJOR | BIG_ENDIAN | DELTA | USER_CODEC | CHECKSUM_FOLLOWS;
+const TYPE_TEXT: u8 = 1 << 5;
+const KNOWN: u8 = COLUMN_MAJOR | BIG_ENDIAN | DELTA | USER_CODEC | CHECKSUM_FOLLOWS | TYPE_TEXT;
 
 /// How the dense elements that go into a frame, and come out of it, lie in memory.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,12 +31,15 @@ pub struct FrameLayout {
     pub order: Order,
     /// Whether each number has its highest byte first.
     pub big_endian: bool,
+    /// What the elements are, if [`dtype`](Self::dtype) only gives the words of a type that ndpress does not interpret.
+    /// It has the form of a tensor's [`type_text`](crate::TensorInfo::type_text).
+    pub type_text: Option<String>,
 }
 
 impl FrameLayout {
     /// Row-major and little-endian elements.
     pub fn new(dtype: DType, shape: &[usize]) -> Self {
-        Self { dtype, shape: shape.to_vec(), order: Order::C, big_endian: false }
+        Self { dtype, shape: shape.to_vec(), order: Order::C, big_endian: false, type_text: None }
     }
 
     /// Sets [`order`](Self::order).
@@ -48,6 +52,12 @@ impl FrameLayout {
     #[must_use]
     pub fn with_big_endian(self, big_endian: bool) -> Self {
         Self { big_endian, ..self }
+    }
+
+    /// Sets [`type_text`](Self::type_text).
+    #[must_use]
+    pub fn with_type_text(self, type_text: Option<&str>) -> Self {
+        Self { type_text: type_text.map(str::to_owned), ..self }
     }
 
     /// The number of bytes in the elements.
@@ -95,6 +105,7 @@ impl FrameInfo {
             (self.is_delta, DELTA),
             (!self.built_in, USER_CODEC),
             (checksum_follows, CHECKSUM_FOLLOWS),
+            (self.layout.type_text.is_some(), TYPE_TEXT),
         ];
         let flags = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum();
         let mut header = MAGIC.to_vec();
@@ -103,6 +114,10 @@ impl FrameInfo {
         header.push(self.layout.shape.len() as u8);
         for &size in &self.layout.shape {
             put_size(&mut header, size, size);
+        }
+        if let Some(text) = &self.layout.type_text {
+            put_size(&mut header, text.len(), text.len());
+            header.extend(text.as_bytes());
         }
         put_size(&mut header, payload_len, payload_bound);
         header.extend(crc32fast::hash(&header).to_le_bytes());
@@ -133,6 +148,8 @@ impl<'a> Frame<'a> {
         let name = input.byte().and_then(|len| input.bytes(len.into()))?;
         let rank = input.byte()?;
         let shape = (0..rank).map(|_| read_size(&mut input)).collect::<Result<_>>()?;
+        let type_text = (flags & TYPE_TEXT != 0).then(|| read_size(&mut input).and_then(|len| input.bytes(len)));
+        let type_text = type_text.transpose()?;
         let payload_len = read_size(&mut input)?;
         // The checksum comes before any meaning, so that damage is not taken for a later format.
         let header = &frame[..frame.len() - input.0.len()];
@@ -143,11 +160,13 @@ impl<'a> Frame<'a> {
             return Err(reserved("the flags", flags));
         }
         ensure!(is_name(name), Corrupt, "its codec has no valid name");
+        let type_text = type_text.map(|text| String::from_utf8(text.to_vec())).transpose();
         let layout = FrameLayout {
             dtype: DType::from_code(dtype.into())?,
             shape,
             order: if flags & COLUMN_MAJOR == 0 { Order::C } else { Order::F },
             big_endian: flags & BIG_ENDIAN != 0,
+            type_text: type_text.map_err(|_| error!(Corrupt, "the name of its type is not UTF-8"))?,
         };
         layout.byte_len()?;
         let codec = String::from_utf8_lossy(name).into_owned();
