@@ -13,12 +13,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use crate::file::{FormatInfo, ReadOptions, Reader, STATE_KEY, TensorId, WriteOptions, Writer, formats};
+pub use crate::file::{FormatInfo, ReadOptions, Reader, STATE_KEY, TensorId, TypeTotal, WriteOptions, Writer, formats};
 pub use crate::io::{Input, Output, abandon_outputs};
 pub use crate::task::{
-    Choice, Report, Rules, Task, TensorReport, archive_path, compress, convert, decompress, restored_path, save, verify,
+    Change, Choice, Diff, Report, Rules, Task, TensorDiff, TensorReport, archive_path, compress, convert, decompress,
+    diff, restored_path, save, verify,
 };
-pub use crate::tensor::{CodecInfo, Damage, MemberInfo, Placement, Progress, Slice, State, StateTensor, TensorInfo};
+pub use crate::tensor::{
+    CodecInfo, Damage, MemberInfo, Placement, Progress, Slice, State, StateTensor, Statistics, TensorInfo,
+};
 
 /// ND4J's stream formats, which [`Reader`](crate::Reader) and [`Writer`](crate::Writer) take like any other.
 ///

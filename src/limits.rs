@@ -29,6 +29,9 @@ pub const MAX_SEGMENTS: usize = 1 << 26;
 /// The deepest nesting of [`State`](crate::format::State).
 pub const MAX_STATE_DEPTH: usize = 100;
 
+/// The most bytes in the shard indexes of one input, together.
+pub const MAX_SHARD_INDEX_BYTES: u64 = 256 << 20;
+
 /// The most bytes in the header of a `.npy` file.
 pub const MAX_NPY_HEADER_BYTES: usize = 1 << 20;
 

@@ -7,9 +7,9 @@ use clap::{Args, Parser, Subcommand};
 use crate::common::{Common, formats};
 use crate::destination::Destination;
 use crate::rules::Rules;
-use crate::{bench, graph, info};
+use crate::{bench, diff, graph, info};
 
-/// Compress, convert and inspect files of tensors: safetensors, NumPy, ND4J, DL4J and SameDiff.
+/// Compress, convert and inspect files of tensors: safetensors, PyTorch, GGUF, NumPy, ND4J, DL4J and SameDiff.
 #[derive(Parser)]
 #[command(
     name = "ndpress",
@@ -46,6 +46,9 @@ Examples:
     Info(info::Arguments),
     /// Check every checksum, and decode every tensor
     Verify(Verify),
+    /// Compare the tensors of two files, folders or archives
+    #[command(after_help = "Exit status: 0 the tensors are the same, 1 they differ, 2 trouble.")]
+    Diff(diff::Arguments),
     /// Show a SameDiff graph
     Graph(graph::Arguments),
     /// Measure every codec, on a file or on a generated sample

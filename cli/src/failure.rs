@@ -26,6 +26,11 @@ impl Failure {
         Self { status: 2, message: Some(message.to_string()) }
     }
 
+    /// For a subcommand whose status 1 is an answer.
+    pub fn into_trouble(self) -> Self {
+        Self { status: 2, ..self }
+    }
+
     /// Puts `place: ` before the message, unless it is there already.
     pub fn within(self, place: &str) -> Self {
         let prefixed = |message: String| {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use ndpress::format::CodecInfo;
+use indicatif::HumanCount;
+use ndpress::format::{CodecInfo, MemberInfo, Statistics};
 use ndpress::{CodecKind, Reader, TensorInfo};
 use serde_json::{Map, Value, json};
 
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// Print one JSON object for each input
     #[arg(long)]
     json: bool,
+    /// Read every tensor, and add its range, mean, RMS, zeros, NaNs and infinities
+    #[arg(long)]
+    stats: bool,
     /// List what is sound in an unfinished, cut or damaged archive
     #[arg(long)]
     salvage: bool,
@@ -33,18 +37,25 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
     let options = common.read_options(&common.context()?)?.with("salvage", &arguments.salvage.to_string())?;
     failure::for_each(&arguments.inputs, |input| {
         let reader = files::open(input, &options)?;
+        let label = files::input_label(input);
+        let statistics = (0..reader.tensors().len()).map(|index| reader.statistics(index));
+        let statistics = arguments.stats.then(|| statistics.collect::<Result<Vec<_>, _>>()).transpose();
+        let statistics = statistics.map_err(|error| Failure::from(error).within(&label))?;
         stdout::print(if arguments.json {
-            console::printable_json(&as_json(&reader))
+            console::printable_json(&as_json(&reader, statistics.as_deref()))
         } else {
-            listing(&files::input_label(input), &reader)
+            listing(&label, &reader, statistics.as_deref())
         })?;
+        if let Err(incomplete) = reader.check_shards() {
+            console::warn(&incomplete.to_string());
+        }
         reader.warnings().iter().for_each(|warning| console::warn(warning));
         reader.damage().iter().for_each(|damage| console::complain(&damage.error.to_string()));
         if reader.damage().is_empty() { Ok(()) } else { Err(Failure::REPORTED) }
     })
 }
 
-fn listing(label: &str, reader: &Reader) -> String {
+fn listing(label: &str, reader: &Reader, statistics: Option<&[Option<Statistics>]>) -> String {
     let (tensors, members) = (reader.tensors(), reader.members());
     let data = tensors.iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64));
     let lossy = tensors.iter().filter(|tensor| tensor.is_lossy()).count();
@@ -62,11 +73,7 @@ fn listing(label: &str, reader: &Reader) -> String {
         if lossy > 0 { format!(", {lossy} LOSSY") } else { String::new() },
     ))];
     if members.iter().any(|member| !member.path.is_empty()) {
-        let mut table = Table::new(&["file", "format", ">size"]);
-        for member in members.iter().filter(|member| !member.path.is_empty()) {
-            table.row([member.path.clone(), member.format.clone().unwrap_or_default(), size(member.source_len)]);
-        }
-        sections.push(table.to_string());
+        sections.push(member_table(members).to_string());
     }
     if !reader.metadata().is_empty() {
         let mut table = Table::new(&["metadata", "value"]);
@@ -76,8 +83,57 @@ fn listing(label: &str, reader: &Reader) -> String {
         }
         sections.push(table.to_string());
     }
-    sections.extend((!tensors.is_empty()).then(|| tensor_table(tensors.iter()).to_string()));
+    if !tensors.is_empty() {
+        sections.push(tensor_table(tensors.iter()).to_string());
+        sections.extend(statistics.map(|statistics| statistics_table(tensors, statistics).to_string()));
+        sections.push(totals(reader));
+    }
     sections.join("\n\n")
+}
+
+fn member_table(members: &[MemberInfo]) -> Table {
+    let mut table = Table::new(&["file", "format", ">size", ">stored"]);
+    for member in members.iter().filter(|member| !member.path.is_empty()) {
+        let MemberInfo { path, format, source_len, stored_len, .. } = member;
+        match &member.link {
+            Some(target) => table.row([format!("{path} -> {target}"), "link".to_owned()]),
+            None => table.row([path.clone(), format.clone().unwrap_or_default(), size(*source_len), size(*stored_len)]),
+        }
+    }
+    table
+}
+
+fn statistics_table(tensors: &[TensorInfo], statistics: &[Option<Statistics>]) -> Table {
+    let mut table = Table::new(&["tensor", ">min", ">max", ">mean", ">RMS", ">zeros", ">NaNs", ">infinities"]);
+    for (tensor, statistics) in tensors.iter().zip(statistics) {
+        let Some(statistics) = statistics else { continue };
+        let values = [statistics.min(), statistics.max(), statistics.mean(), statistics.rms()].map(number);
+        let counts = [statistics.zeros(), statistics.nans(), statistics.infinities()].map(|count| count.to_string());
+        table.row([tensor.full_name()].into_iter().chain(values).chain(counts));
+    }
+    table
+}
+
+/// A whole number in full, and any other with four significant digits.
+fn number(value: Option<f64>) -> String {
+    match value {
+        None => "-".to_owned(),
+        Some(value) if value.fract() == 0.0 && value.abs() < 1e12 => value.to_string(),
+        Some(value) => format!("{value:.3e}"),
+    }
+}
+
+fn totals(reader: &Reader) -> String {
+    let mut table = Table::new(&["type", ">tensors", ">elements", ">size"]);
+    for total in reader.totals() {
+        let elements = HumanCount(total.elements).to_string();
+        table.row([total.type_name, total.tensors.to_string(), elements, size(total.byte_len)]);
+    }
+    let apart = match reader.tensors().len() - reader.primary_tensors().len() {
+        0 => String::new(),
+        secondary => format!(", without {} beside the model", counted(secondary, "tensor")),
+    };
+    format!("{table}\n\nparameters: {}{apart}", HumanCount(reader.parameter_count()))
 }
 
 pub fn tensor_table<'a>(tensors: impl Iterator<Item = &'a TensorInfo> + Clone) -> Table {
@@ -104,16 +160,23 @@ fn describe(codec: &CodecInfo) -> String {
     format!("{}{options}{owner}{}", codec.name, if codec.kind == CodecKind::Lossy { " (lossy)" } else { "" })
 }
 
-fn as_json(reader: &Reader) -> Value {
+fn as_json(reader: &Reader, statistics: Option<&[Option<Statistics>]>) -> Value {
     let object = |pairs: &[(String, String)]| {
         pairs.iter().map(|(key, value)| (key.clone(), Value::from(value.as_str()))).collect::<Map<_, _>>()
     };
     let members = reader.members().iter().map(|member| {
-        json!({"path": member.path, "format": member.format, "size": member.source_len, "metadata": object(&member.metadata)})
-    });
-    let tensors = reader.tensors().iter().map(|tensor| {
-        let codec = tensor.codec.as_ref();
         json!({
+            "path": member.path,
+            "format": member.format,
+            "size": member.source_len,
+            "stored_size": member.stored_len,
+            "link": member.link,
+            "metadata": object(&member.metadata),
+        })
+    });
+    let tensors = reader.tensors().iter().enumerate().map(|(index, tensor)| {
+        let codec = tensor.codec.as_ref();
+        let mut json = json!({
             "name": tensor.name,
             "member": tensor.member,
             "dtype": tensor.dtype.name(),
@@ -128,13 +191,34 @@ fn as_json(reader: &Reader) -> Value {
             "user_codec": codec.is_some_and(|codec| !codec.built_in),
             "lossy": tensor.is_lossy(),
             "options": object(codec.map_or(&[], |codec| &codec.options)),
-        })
+        });
+        if let Some(statistics) = statistics {
+            json["stats"] = statistics[index].as_ref().map(statistics_json).into();
+        }
+        json
+    });
+    let totals = reader.totals().into_iter().map(|total| {
+        json!({"type": total.type_name, "tensors": total.tensors, "elements": total.elements, "size": total.byte_len})
     });
     json!({
         "format": reader.format(),
         "size": reader.input_len(),
         "metadata": object(&reader.metadata()),
+        "parameters": reader.parameter_count(),
+        "totals": totals.collect::<Vec<_>>(),
         "members": members.collect::<Vec<_>>(),
         "tensors": tensors.collect::<Vec<_>>(),
+    })
+}
+
+fn statistics_json(statistics: &Statistics) -> Value {
+    json!({
+        "min": statistics.min(),
+        "max": statistics.max(),
+        "mean": statistics.mean(),
+        "rms": statistics.rms(),
+        "zeros": statistics.zeros(),
+        "nans": statistics.nans(),
+        "infinities": statistics.infinities(),
     })
 }

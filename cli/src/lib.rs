@@ -6,6 +6,7 @@ mod codecs;
 mod common;
 mod console;
 mod destination;
+mod diff;
 mod failure;
 mod files;
 mod graph;
@@ -44,6 +45,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<(), Failure> {
         Command::Decompress(arguments) => tasks::decompress(&arguments, &common),
         Command::Convert(arguments) => tasks::convert(&arguments, &common),
         Command::Verify(arguments) => tasks::verify(&arguments, &common),
+        Command::Diff(arguments) => diff::run(&arguments, &common),
         Command::Info(arguments) => info::run(&arguments, &common),
         Command::Graph(arguments) => graph::run(&arguments, &common),
         Command::Bench(arguments) => bench::run(&arguments, &common),

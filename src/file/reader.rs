@@ -9,6 +9,7 @@ use super::folder;
 use super::links::Links;
 use super::listing::Listing;
 use super::options::ReadOptions;
+use super::shards::{self, Shards};
 use super::source_file::SourceFile;
 use crate::archive::{self, Archive};
 use crate::array::{Array, Order};
@@ -128,19 +129,26 @@ impl Reader {
             Backing::Files(files) => (files.tensors(), files.members()),
             Backing::Archive(archive) => (archive.tensors(), archive.members()),
         };
-        Self {
+        let mut reader = Self {
             options: options.clone(),
             workspace,
             backing,
             watched: None,
-            listing: Listing::new(tensors),
+            listing: Listing::new(tensors, &members),
             links: Links::new(&members),
             members,
             damage: Vec::new(),
             warnings: Vec::new(),
             next: 0,
             slice_cache: SliceCache::new(),
+        };
+        // An index that cannot be read decides nothing. The tasks that need it say what is wrong.
+        if reader.listing.has_shared_names()
+            && let Ok(shards) = reader.shards()
+        {
+            reader.listing.make_secondary(shards.superseded);
         }
+        reader
     }
 
     /// The format's name, as in [`formats`](crate::format::formats), or `folder`.
@@ -185,7 +193,23 @@ impl Reader {
         &self.warnings
     }
 
+    /// The indices of the tensors that make up a folder's model: all but the secondary ones. Those are the tensors of
+    /// PyTorch and GGUF files beside files of other formats, and those whose name a shard index gives to another file.
+    pub fn primary_tensors(&self) -> Vec<usize> {
+        (0..self.tensors().len()).filter(|&index| !self.is_secondary(index)).collect()
+    }
+
+    /// The shortest name that [`find`](Self::find) takes for the tensor at `index`.
+    ///
+    /// # Panics
+    /// If there is no such tensor.
+    pub fn unique_name(&self, index: usize) -> String {
+        let tensor = &self.tensors()[index];
+        if self.find(&tensor.name).is_ok_and(|found| found == index) { tensor.name.clone() } else { tensor.full_name() }
+    }
+
     /// The index of a tensor, by its [full name](TensorInfo::full_name), or by its name if only one member has that.
+    /// A [primary](Self::primary_tensors) tensor has the first right to its name.
     /// The path in a full name may lead through the folder's links.
     pub fn find(&self, name: &str) -> Result<usize> {
         if let Some(index) = self.listing.find(name)? {
@@ -273,6 +297,10 @@ impl Reader {
     /// The bytes of one of the [members](Self::members), as [`decompress`](crate::format::decompress) would restore
     /// them. Of an archive it decodes no other member. The path is empty if there was no folder.
     pub fn read_member(&self, path: &str) -> Result<Memory> {
+        self.member_bytes(path, |len| self.meter(len))
+    }
+
+    fn member_bytes(&self, path: &str, meter: impl FnOnce(u64) -> Meter) -> Result<Memory> {
         let missing = || error!(NotFound, "there is no file {path:?}");
         let runtime = &self.workspace.runtime;
         let path = self.links.resolve(path);
@@ -290,7 +318,7 @@ impl Reader {
                     members.find(|file| file.member.has_content() && file.member.path == path).ok_or_else(missing)?;
                 let mut sink = Sink::open(Output::memory(), SinkOptions::default())?;
                 sink.expect(runtime.admit(file.source_len)?)?;
-                let restored = archive.restore_file(file, sink, &self.meter(file.source_len))?.finish()?;
+                let restored = archive.restore_file(file, sink, &meter(file.source_len))?.finish()?;
                 restored.ok_or_else(|| error!(Internal, "restoring to memory gave no bytes"))
             }
         }
@@ -352,10 +380,16 @@ impl Reader {
         self.on_disk().try_for_each(Watched::check_untouched).and(outcome)
     }
 
-    /// The shortest name that [`find`](Self::find) takes for the tensor at `index`.
-    pub fn unique_name(&self, index: usize) -> String {
-        let tensor = &self.tensors()[index];
-        if self.find(&tensor.name).is_ok_and(|found| found == index) { tensor.name.clone() } else { tensor.full_name() }
+    pub(crate) fn is_secondary(&self, index: usize) -> bool {
+        self.listing.is_secondary(index)
+    }
+
+    /// What the shard indexes say. Those of an archive that is read in one pass are out of reach.
+    pub(crate) fn shards(&self) -> Result<Shards> {
+        if self.input_len().is_none() || !self.members.iter().any(|member| shards::is_index(&member.path)) {
+            return Ok(Shards::default());
+        }
+        Shards::new(&self.members, self.tensors(), &self.links, |path| self.member_bytes(path, |_| Meter::silent()))
     }
 
     /// Counts one call's bytes for the progress callback.

@@ -30,6 +30,10 @@ pub(crate) struct Handler {
     pub checksummed: bool,
     /// Whether its files describe a model beyond the tensors and the metadata, which `convert` would drop.
     pub describes_model: bool,
+    /// Whether its tensors stand back in a folder that also has others: they leave their names to those, and are
+    /// converted or rounded only if named. So it is for each format that release 0.1 took as plain bytes, whose users
+    /// rely on that.
+    pub secondary: bool,
     /// Whether a tensor is an optimizer's state. Rounding that spoils training, so it needs to be asked for.
     pub is_optimizer_state: fn(&TensorInfo) -> bool,
     /// `None` if the format is only read.
@@ -55,6 +59,7 @@ impl Handler {
             list_from_header: None,
             checksummed: false,
             describes_model: false,
+            secondary: false,
             is_optimizer_state: |_| false,
             encoder: None,
             writer_options: &[],

@@ -5,8 +5,8 @@ use std::io::Read;
 
 use super::choice::Choice;
 use super::file_plan::{FilePlan, PartPlan, plan_files};
-use super::loss;
 use super::report::{Report, TensorReport};
+use super::{incomplete, loss};
 use crate::archive::{Form, Packer};
 use crate::codec::Coder;
 use crate::error::{Result, error};
@@ -21,8 +21,11 @@ use crate::tensor::{TensorInfo, Workspace, Written};
 /// chosen, [`decompress`](crate::format::decompress) gives the input back byte for byte; of a zip file that has
 /// deflated entries, those entries. It needs one pass and a few MiB for each thread, and fails if the input changes
 /// meanwhile. Progress goes to the reader's callback.
-pub fn compress(reader: &Reader, writer: Writer, choose: impl FnMut(&TensorInfo) -> Choice) -> Result<Report> {
-    compress_chosen(reader, writer, &reader.tensors().iter().map(choose).collect::<Vec<_>>())
+///
+/// Only the [primary tensors](Reader::primary_tensors) are offered to `choose`. The others are kept exactly.
+pub fn compress(reader: &Reader, writer: Writer, mut choose: impl FnMut(&TensorInfo) -> Choice) -> Result<Report> {
+    let choice = |(index, tensor)| if reader.is_secondary(index) { Choice::Keep } else { choose(tensor) };
+    compress_chosen(reader, writer, &reader.tensors().iter().enumerate().map(choice).collect::<Vec<_>>())
 }
 
 /// Takes one choice for each of the reader's tensors.
@@ -36,6 +39,7 @@ pub(super) fn compress_chosen(reader: &Reader, mut writer: Writer, choices: &[Ch
         error!(InvalidArgument, "compress writes an archive, not {format}; convert writes other formats")
     })?;
     let mut warnings = reader.warnings().to_vec();
+    warnings.extend(incomplete::warnings(reader)?);
     let plans = plan_files(files.all(), choices, &mut warnings)?;
     let total = plans.iter().map(FilePlan::len).sum::<Option<u64>>();
     let meter = reader.meter(total);

@@ -7,7 +7,7 @@ use super::choice::Choice;
 use super::loss;
 use super::report::{Report, TensorReport};
 use super::retype::{Retyped, retyped};
-use super::wording::some_of;
+use super::wording::{counted, some_of};
 use crate::array::{CodecKind, Loss};
 use crate::codec::Coder;
 use crate::dtype::DType;
@@ -20,14 +20,20 @@ use crate::tensor::{Meter, OpenTensor, TensorInfo};
 ///
 /// A tensor that the target cannot hold is refused, by name, before any is written. What else has no place
 /// there is dropped with a warning. Tensors from several members keep their names if those are unique, and
-/// otherwise get their full names. Progress goes to the reader's callback.
+/// otherwise get their full names. Only the [primary tensors](Reader::primary_tensors) are offered to `choose`, and a
+/// sharded model must be complete. Progress goes to the reader's callback.
 pub fn convert(reader: &Reader, writer: Writer, mut choose: impl FnMut(&TensorInfo) -> Choice) -> Result<Report> {
-    let choices = reader.tensors().iter().enumerate().filter_map(|(index, tensor)| match choose(tensor) {
+    reader.check_shards()?;
+    let choices = reader.primary_tensors().into_iter().filter_map(|index| match choose(&reader.tensors()[index]) {
         Choice::Keep => Some(Chosen::as_it_is(index)),
         Choice::Codec(codec) => Some(Chosen { index, codec: Some(codec), dtype: None }),
         Choice::Skip => None,
     });
-    convert_chosen(reader, writer, &choices.collect::<Vec<_>>())
+    let mut report = convert_chosen(reader, writer, &choices.collect::<Vec<_>>())?;
+    report
+        .warnings
+        .extend(secondary_warning(reader, (0..reader.tensors().len()).filter(|&at| reader.is_secondary(at))));
+    Ok(report)
 }
 
 /// A tensor that is to be converted.
@@ -140,4 +146,15 @@ fn write_tensor(
     written.loss = retyping_loss.get().followed_by(written.loss);
     let rounded = chosen.dtype.is_some() || codec.is_some_and(|codec| codec.kind() == CodecKind::Lossy);
     Ok(TensorReport::written(written, rounded))
+}
+
+/// Warns of the secondary tensors that `convert` leaves out, since nothing names them.
+pub(super) fn secondary_warning(reader: &Reader, left_out: impl Iterator<Item = usize>) -> Option<String> {
+    let mut files: Vec<_> = left_out.map(|index| format!("{:?}", reader.tensors()[index].member)).collect();
+    let count = counted(files.len() as u64, "tensor");
+    files.dedup();
+    (!files.is_empty()).then(|| {
+        let files = some_of(&files, ", ");
+        format!("left out, since other files hold the model: {count} of {files}. Name them to convert them")
+    })
 }

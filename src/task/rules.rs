@@ -1,6 +1,6 @@
 //! Which tensor gets which codec.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::choice::Choice;
 use super::wording::counted;
@@ -106,16 +106,22 @@ impl Rules {
                 || other_paths.any(|path| pattern.matches(&format!("{path}/{}", tensor.name)))
         };
         self.check(|pattern| reader.tensors().iter().any(|tensor| matches(pattern, tensor)))?;
+        // A glob reaches the secondary tensors only if it can mean nothing else.
+        let primary = reader.primary_tensors();
+        let means_primary = |pattern: &&Pattern| primary.iter().any(|&at| matches(pattern, &reader.tensors()[at]));
+        let for_primary: HashSet<_> = self.patterns().filter(means_primary).map(Pattern::text).collect();
         let handlers: HashMap<_, _> = (reader.members().iter())
             .filter_map(|member| Some((member.path.as_str(), handler_named(member.format.as_deref()?)?)))
             .collect();
         let is_lossy = self.codec.as_ref().is_some_and(|codec| codec.kind() == CodecKind::Lossy);
         let mut spared = Vec::new();
         let mut verdicts = Vec::new();
-        for tensor in reader.tensors() {
-            let matches = |pattern: &Pattern| matches(pattern, tensor);
-            let selected = self.selects(matches);
+        for (index, tensor) in reader.tensors().iter().enumerate() {
+            let is_primary = !reader.is_secondary(index);
+            let matches =
+                |pattern: &Pattern| (is_primary || !for_primary.contains(pattern.text())) && matches(pattern, tensor);
             let ruled = self.rule_for(matches);
+            let selected = self.selects(matches) && (is_primary || !self.only.is_empty() || ruled.is_some());
             let in_reach = selected && tensor.shape.len() >= self.min_rank;
             let handler = handlers.get(tensor.member.as_str());
             let is_state = handler.is_some_and(|handler| (handler.is_optimizer_state)(tensor));
@@ -137,6 +143,15 @@ impl Rules {
         Ok(verdicts)
     }
 
+    /// Whether `only` would let a tensor of this name through.
+    pub(super) fn selects_name(&self, name: &str) -> bool {
+        self.selects(|pattern| pattern.matches(name))
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.only.iter().chain(self.rules.iter().map(|(pattern, _)| pattern))
+    }
+
     fn selects(&self, matches: impl Fn(&Pattern) -> bool) -> bool {
         self.only.is_empty() || self.only.iter().any(matches)
     }
@@ -146,8 +161,7 @@ impl Rules {
     }
 
     fn check(&self, matches_any: impl Fn(&Pattern) -> bool) -> Result<()> {
-        let mut patterns = self.only.iter().chain(self.rules.iter().map(|(pattern, _)| pattern));
-        match patterns.find(|pattern| !matches_any(pattern)) {
+        match self.patterns().find(|pattern| !matches_any(pattern)) {
             Some(pattern) => {
                 Err(error!(NotFound, "no tensor matches {:?}", pattern.text()).with_remedy(Remedy::ListNames))
             }

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use super::compare::check_restores;
 use super::compress::compress_chosen;
-use super::convert::{Chosen, convert_chosen};
+use super::convert::{Chosen, convert_chosen, secondary_warning};
 use super::decompress::restore;
+use super::diff::{Diff, diff};
 use super::extract::extract;
 use super::file_plan::is_inflated;
 use super::guard::Guard;
-use super::inherit;
 use super::remove::remove_input;
 use super::report::Report;
 use super::rules::Verdict;
 use super::settings::Task;
 use super::wording::some_of;
-use super::{retype, salvage, verify};
+use super::{incomplete, inherit, retype, salvage, verify};
 use crate::error::{Error, Remedy, Result, at_path, ensure, error};
 use crate::file::{Format, Pattern, ReadOptions, Reader, WriteOptions, Writer, formats};
 use crate::foreign::BYTES;
@@ -99,6 +99,7 @@ impl Task {
         let format = format.ok_or_else(no_output_format)?;
         let reader = self.open(input, false)?;
         Guard::new(&reader, Some(&self.protected)).check(&output)?;
+        let mut damage = incomplete::check(&reader, &self.rules, self.read.salvage)?;
         let mut warnings = Vec::new();
         let mut chosen = self.choose(&reader, &mut warnings)?;
         let options = WriteOptions { format: Some(format), ..self.write.clone() };
@@ -106,7 +107,9 @@ impl Task {
         let as_request = |error: Error| error.with_remedy(Remedy::ChangeRequest);
         writer.set_tile(self.tile.as_deref()).map_err(as_request)?;
         self.rules.codecs().try_for_each(|codec| writer.set_codec(Some(codec))).map_err(as_request)?;
-        let damage = if self.read.salvage { salvage::keep_sound(&reader, &mut chosen)? } else { Vec::new() };
+        if self.read.salvage {
+            damage.extend(salvage::keep_sound(&reader, &mut chosen)?);
+        }
         let mut report = convert_chosen(&reader, writer, &chosen)?;
         report.damage = damage;
         report.warnings.extend(warnings);
@@ -121,14 +124,18 @@ impl Task {
         Ok(report)
     }
 
+    /// Compares the tensors of two inputs, as [`diff`](crate::format::diff) does.
+    pub fn diff(&self, first: Input, second: Input) -> Result<Diff> {
+        diff(&self.open(first, false)?, &self.open(second, false)?)
+    }
+
     /// Checks the input, as [`verify`](crate::format::verify) does. A folder also fails for a file that seems meant to
     /// hold tensors, but cannot be read.
     pub fn verify(&self, input: Input) -> Result<Report> {
         let reader = self.open(input, true)?;
-        let report = verify::verify(&reader)?;
         let unread = reader.warnings();
         ensure!(unread.is_empty(), Corrupt, "some files could not be read as tensors: {}", some_of(unread, "; "));
-        Ok(report)
+        verify::verify(&reader)
     }
 
     fn open(&self, input: Input, one_pass: bool) -> Result<Reader> {
@@ -144,6 +151,10 @@ impl Task {
         // Tensors that keep their codec keep their segments too, so tiles need one to be named.
         let for_tiles = self.tile.as_ref().map(|_| self.read.context.recorded_codec("EXACT", true)).transpose()?;
         let verdicts = self.rules.judge(reader, self.dtype.is_some(), warnings)?;
+        if self.rules.only().next().is_none() {
+            let left_out = (0..verdicts.len()).filter(|&index| !verdicts[index].selected);
+            warnings.extend(secondary_warning(reader, left_out));
+        }
         let chosen = |(index, verdict): (usize, Verdict)| {
             let applies = |&dtype: &_| verdict.roundable && retype::applies(reader.tensors()[index].dtype, dtype);
             Chosen { index, dtype: self.dtype.filter(applies), codec: verdict.codec.or_else(|| for_tiles.clone()) }

@@ -2,9 +2,11 @@
 
 use std::io::{self, BufReader};
 
+use super::incomplete;
 use super::report::{Report, TensorReport};
+use super::wording::some_of;
 use crate::archive::{Archive, Step};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::file::Reader;
 use crate::foreign::Probe;
 use crate::io::PIECE;
@@ -15,10 +17,14 @@ use crate::io::PIECE;
 /// and length can be checked. Progress goes to the reader's callback.
 pub fn verify(reader: &Reader) -> Result<Report> {
     let total = reader.tensors().iter().fold(0u64, |sum, tensor| sum.saturating_add(tensor.byte_len as u64));
-    let report = reader.if_untouched(match reader.archive() {
+    let gaps = incomplete::warnings(reader)?;
+    // An archive is sound if it restores what went in, even if that was half a model.
+    ensure!(gaps.is_empty() || reader.archive().is_some(), Corrupt, "{}", some_of(&gaps, "; "));
+    let mut report = reader.if_untouched(match reader.archive() {
         Some(archive) => verify_archive(reader, archive, total),
         None => verify_files(reader, total),
     })?;
+    report.warnings.extend(gaps);
     Ok(Report { input_format: reader.format(), ..report })
 }
 

@@ -11,6 +11,7 @@ mod sink;
 mod slice;
 mod source;
 mod state;
+mod statistics;
 mod view;
 mod workspace;
 
@@ -28,5 +29,6 @@ pub use slice::Slice;
 pub(crate) use slice::{SliceCache, Slicer};
 pub(crate) use source::{ArraySource, OwnSegments, TensorSource};
 pub use state::{Placement, State, StateTensor};
+pub use statistics::Statistics;
 pub(crate) use view::{ViewSource, check_view};
 pub(crate) use workspace::Workspace;

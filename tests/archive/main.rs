@@ -1,6 +1,8 @@
 //! The archive, the reader and the writer.
 
 mod append;
+mod changing;
+mod comparing;
 mod crafted;
 mod damage;
 mod hostile;

@@ -26,11 +26,55 @@ fn a_failed_download_in_a_folder_is_named() {
 #[cfg(unix)]
 #[test]
 fn a_link_that_cannot_be_followed_says_why() {
-    for (target, words) in [("gone", "./link: following the link: No such file"), (".", "./link: the link leads back")]
+    for (target, words) in [("../gone", "link: following the link: No such file"), ("..", "link: the link leads back")]
     {
         let sandbox = Sandbox::new();
-        std::os::unix::fs::symlink(target, sandbox.path("link")).unwrap();
-        sandbox.fails("info .", 1, words);
+        fs::create_dir(sandbox.path("m")).unwrap();
+        sandbox.link(target, "m/link");
+        sandbox.fails("info m", 1, words);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_that_stay_inside_come_back_as_links() {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.path("m/blobs")).unwrap();
+    fs::copy(sandbox.path("m.safetensors"), sandbox.path("m/blobs/ab")).unwrap();
+    let links = [("model", "blobs/ab"), ("dangling", "gone"), ("self", "."), ("circle", "circle"), ("dir", "blobs")];
+    links.iter().for_each(|(name, target)| sandbox.link(target, &format!("m/{name}")));
+    sandbox.link(sandbox.path("m/blobs/ab").to_str().unwrap(), "m/absolute");
+    sandbox.ok("compress m");
+    assert!(sandbox.read("m.ndp").len() < sandbox.read("m.safetensors").len());
+    sandbox.ok("decompress m.ndp -o back");
+    for (name, target) in links.into_iter().chain([("absolute", "blobs/ab")]) {
+        assert_eq!(fs::read_link(sandbox.path("back").join(name)).unwrap().to_str(), Some(target));
+    }
+    let reader = ndpress::Reader::open(sandbox.path("m.ndp")).unwrap();
+    for name in ["model/ids", "self/dir/ab/ids", "ids"] {
+        assert_eq!(reader.read(name).unwrap().to_vec::<i64>().unwrap(), [1, 2, 3]);
+    }
+    assert!(sandbox.ok("decompress m.ndp --only model -c").stdout == sandbox.read("m.safetensors"));
+}
+
+#[cfg(unix)]
+#[test]
+fn restoring_never_writes_through_a_link() {
+    let sandbox = Sandbox::new();
+    for folder in ["m/sub", "back", "elsewhere"] {
+        fs::create_dir_all(sandbox.path(folder)).unwrap();
+    }
+    sandbox.write("m/sub/a", "new");
+    sandbox.write("m/b", "new");
+    sandbox.write("elsewhere/b", "old");
+    sandbox.link("../elsewhere", "back/sub");
+    sandbox.link("../elsewhere/b", "back/b");
+    sandbox.ok("compress m");
+    for line in
+        ["decompress m.ndp -f -o back", "decompress m.ndp -f -o back --only a", "decompress m.ndp -f -o back --only b"]
+    {
+        sandbox.command(line).output().unwrap();
+        assert!(sandbox.read("elsewhere/b") == b"old" && !sandbox.path("elsewhere/a").exists(), "{line}");
     }
 }
 

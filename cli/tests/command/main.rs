@@ -6,8 +6,12 @@ mod files;
 mod folders;
 mod graph;
 mod interruptions;
+mod looking;
 mod manual;
+mod options;
 mod reports;
+mod safeguards;
+mod shards;
 
 use std::fs;
 use std::io::Write;
@@ -55,6 +59,15 @@ impl Sandbox {
 
     fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    #[cfg(unix)]
+    fn link(&self, target: &str, name: &str) {
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
     }
 
     fn listing(&self) -> Vec<String> {
