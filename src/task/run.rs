@@ -17,7 +17,7 @@ use super::settings::Task;
 use super::wording::some_of;
 use super::{incomplete, inherit, retype, salvage, verify};
 use crate::error::{Error, Remedy, Result, at_path, ensure, error};
-use crate::file::{Format, Pattern, ReadOptions, Reader, WriteOptions, Writer, formats};
+use crate::file::{Format, FormatInfo, Pattern, ReadOptions, Reader, WriteOptions, Writer, formats};
 use crate::foreign::BYTES;
 use crate::io::{Input, Output};
 
@@ -231,6 +231,7 @@ fn misnamed(path: Option<&Path>, format: Format) -> Option<String> {
     let path = path?;
     let promised = Format::promised_by(path)?.name();
     let is = if matches!(format, Format::Archive) { "an ndpress archive" } else { format.name() };
-    (promised != format.name())
-        .then(|| format!("{} is {is}, despite its name, which promises {promised}", path.display()))
+    let is_writable = FormatInfo::named(promised).is_ok_and(|promised| promised.writable);
+    let hint = if is_writable { format!("; convert writes {promised}") } else { String::new() };
+    (promised != format.name()).then(|| format!("{} is {is}, despite its name{hint}", path.display()))
 }

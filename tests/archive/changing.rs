@@ -45,7 +45,7 @@ fn interrupted(path: &Path, change: Change) -> Task {
 }
 
 fn model() -> Vec<u8> {
-    written("safetensors", |writer| writer.write("w", &wave(&[700, 1000])).map(drop))
+    written("safetensors", |writer| writer.write("w", &wave(&[700, 1000])))
 }
 
 #[test]

@@ -6,7 +6,7 @@ use ndpress::{Array, DType, Order};
 use crate::{open, written};
 
 fn file(format: &str, tensors: &[(&str, &Array)]) -> Vec<u8> {
-    written(format, |writer| tensors.iter().try_for_each(|(name, array)| writer.write(name, array).map(drop)))
+    written(format, |writer| tensors.iter().try_for_each(|(name, array)| writer.write(name, array)))
 }
 
 fn diff(first: &[u8], second: &[u8]) -> Diff {
@@ -72,7 +72,7 @@ fn tensors_beyond_the_window_are_compared_in_any_order_and_type() {
     }
     let changed = Array::from_slice(&values, &shape).unwrap();
     let first = file("safetensors", &[("array", &original)]);
-    for second in [changed.dup(Order::F).unwrap(), changed.to_dtype(DType::Int16).unwrap()] {
+    for second in [changed.duplicate(Order::F).unwrap(), changed.to_dtype(DType::Int16).unwrap()] {
         let diff = diff(&first, &file("npy", &[("array", &second)]));
         assert_eq!((diff.tensors[0].changed_elements, diff.tensors[0].loss.max_abs_error()), (Some(4), 2.0));
     }

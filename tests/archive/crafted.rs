@@ -1,6 +1,6 @@
 //! Archives that only a later release or an attacker writes. Their checksums are right.
 
-use ndpress::{Context, DType, ErrorKind, Input, Output, ReadOptions, Reader, WriteOptions, format};
+use ndpress::{Context, DType, ErrorKind, Input, Output, ReadOptions, Reader, WriteOptions, Writer, format};
 
 use crate::{assert_same, codec, compress, memory, names, open, open_with, records, refused, trickle, wave, written};
 
@@ -124,7 +124,11 @@ fn a_codecs_name_cannot_reach_the_terminal() {
 
 #[test]
 fn a_zip_entry_is_restored_only_with_its_recorded_size() {
-    let zipped = written("npz", |writer| writer.write("x", &wave(&[1000])));
+    // Only a zip file with deflated entries is stored entry by entry.
+    let options = WriteOptions::default().with("format", "npz").unwrap().with("deflate", "true").unwrap();
+    let mut writer = Writer::with_options(Output::memory(), &options).unwrap();
+    writer.write("x", &wave(&[1000])).unwrap();
+    let zipped = writer.finish().unwrap().unwrap();
     let archive = compress(&open(&zipped).unwrap()).unwrap();
     // The header takes 128 bytes.
     for size in [4127u64, 4129] {

@@ -47,12 +47,12 @@ fn a_record_type_keeps_its_names_however_python_spelt_them() {
 }
 
 #[test]
-fn a_zip_file_behind_another_is_read_but_not_archived_at_a_loss() {
+fn a_zip_file_behind_another_is_read_and_comes_back_whole() {
     let [first, second] = ["first", "second"].map(|name| written("npz", |writer| writer.write(name, &wave(&[9]))));
     let both = [&first[..], &second].concat();
     assert_eq!(names(&open(&both).unwrap()), ["second"]);
-    let words = format!("{} bytes before its first entry", first.len());
-    refused(compress(&open(&both).unwrap()), ErrorKind::Unsupported, &words);
+    let archive = open(&compress(&open(&both).unwrap()).unwrap()).unwrap();
+    assert_eq!(*crate::decompress(&archive).unwrap().output.unwrap(), *both);
 
     let [folder, out] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     fs::write(folder.path().join("both.npz"), &both).unwrap();

@@ -68,7 +68,7 @@ fn no_output_replaces_another_or_the_archive_that_it_comes_from() {
 #[test]
 fn an_archive_under_the_name_of_another_format_gets_a_warning() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.ok("compress m.safetensors -o m.npz").stderr.contains("`ndpress convert` writes npz"));
+    assert!(sandbox.ok("compress m.safetensors -o m.npz").stderr.contains("convert writes npz"));
     assert_eq!(sandbox.ok("compress m.safetensors -o m.bin").stderr, "");
 }
 

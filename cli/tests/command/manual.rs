@@ -18,6 +18,10 @@ fn the_manuals_examples_run() {
             model.write(name, &source.read(from).unwrap()).unwrap();
         }
         model.finish().unwrap();
+        std::fs::create_dir(sandbox.path("model")).unwrap();
+        sandbox.write("model/model.safetensors", sandbox.read("model.safetensors"));
+        sandbox.write("model/config.json", "{}");
+        sandbox.write("model/train.log", "done");
 
         let blocks: Vec<_> = page
             .split("```")

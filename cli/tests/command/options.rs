@@ -28,7 +28,7 @@ fn what_has_no_effect_or_misleads_gets_a_warning() {
         ("convert m.safetensors -o 2.npz --min-rank 2", "min_rank has no effect"),
         ("compress m.safetensors -o 3.ndp --exclude x", "exclude has no effect"),
         ("compress m.safetensors -o 4.npz", "4.npz is an ndpress archive, despite its name"),
-        ("convert m.safetensors -o 5.npz --format safetensors", "promises npz"),
+        ("convert m.safetensors -o 5.npz --format safetensors", "5.npz is safetensors"),
         ("decompress 3.ndp -o 6.npz", "restored as it was"),
     ] {
         let ran = sandbox.ok(line);

@@ -60,7 +60,7 @@ fn an_archive_stays_if_it_holds_more_than_was_restored() {
     let packed = sandbox.read("m.ndp");
     let additions: [fn(&mut Writer); 2] = [
         |writer| writer.set_metadata("note", "later").unwrap(),
-        |writer| drop(writer.write("more", &Array::from_slice(&[1u8], &[1]).unwrap()).unwrap()),
+        |writer| writer.write("more", &Array::from_slice(&[1u8], &[1]).unwrap()).unwrap(),
     ];
     for add in additions {
         sandbox.write("m.ndp", &packed);
