@@ -21,6 +21,7 @@ pub(super) fn warnings(tensors: &[TensorReport]) -> Vec<String> {
             100.0 * first.loss.relative_rmse(),
         ));
     }
+    warnings.extend(stretched_range(tensors));
     let mut warn = |count_in: fn(&Loss) -> u64, what: &str, noun: &str| {
         if let Some(first) = tensors.iter().find(|tensor| count_in(&tensor.loss) > 0) {
             let count = tensors.iter().map(|tensor| count_in(&tensor.loss)).sum();
@@ -32,4 +33,17 @@ pub(super) fn warnings(tensors: &[TensorReport]) -> Vec<String> {
     warn(Loss::became_infinite, "became infinite", "value");
     warn(Loss::became_finite, "became finite, from NaN or infinity", "value");
     warnings
+}
+
+/// The error that is reported is small beside such a range, so nothing else would show what was lost.
+fn stretched_range(tensors: &[TensorReport]) -> Option<String> {
+    let mut stretched = tensors.iter().filter_map(|tensor| Some((tensor, tensor.loss.suspected_fill_value()?)));
+    let (first, value) = stretched.next()?;
+    Some(format!(
+        "a few extreme values set the range that rel_error is a share of in {}, such as {value:e} in {:?}, where the \
+         largest error is {:.3e}. If it stands for missing data, set fill_value={value:e}; if not, use abs_error",
+        counted(1 + stretched.count() as u64, "tensor"),
+        first.info.full_name(),
+        first.loss.max_abs_error(),
+    ))
 }

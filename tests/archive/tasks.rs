@@ -48,6 +48,22 @@ fn an_archive_is_the_same_from_a_pipe_and_at_any_thread_count_or_level() {
 }
 
 #[test]
+fn a_fill_value_that_sets_the_range_gets_a_warning_that_names_the_option() {
+    let sea: Vec<f32> = (0..10_000).map(|at| if at % 7 == 0 { 1e20 } else { 280.0 + at as f32 / 500.0 }).collect();
+    let source = written("npy", |writer| writer.write("sea", &Array::from_slice(&sea, &[sea.len()])?));
+    let compressed = |coder: &ndpress::Coder| {
+        let writer = Writer::with_options(Output::memory(), &WriteOptions::default()).unwrap();
+        format::compress(&open(&source).unwrap(), writer, |_| Choice::Codec(coder.clone())).unwrap()
+    };
+    let coder = Context::global().codec("BOUNDED").unwrap().with("rel_error", "1e-4").unwrap();
+    let warnings = compressed(&coder).warnings;
+    assert!(matches!(&warnings[..], [warning] if warning.contains("set fill_value=1e20;")), "{warnings:?}");
+
+    let report = compressed(&coder.with("fill_value", "1e20").unwrap());
+    assert!(report.warnings.is_empty() && report.loss().max_abs_error() <= 20e-4, "{report:?}");
+}
+
+#[test]
 fn a_lossy_archive_restores_a_file_of_the_decoded_values() {
     let values = Array::from_slice(&[1.5f32, 1005.0, -3.75, f32::INFINITY], &[4]).unwrap();
     let source =
