@@ -86,7 +86,7 @@ fn tiles<const WIDTH: usize, const SIDE: usize>(level: Level, matrix: Transposit
 
 /// A CPU does not foresee reads that are each on another page.
 #[inline(always)]
-fn prefetch(_bytes: &[u8]) {
+pub(super) fn prefetch(_bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
     for byte in _bytes.iter().step_by(64).chain(_bytes.last()) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};

@@ -34,6 +34,8 @@ pub(crate) trait Lanes: Copy {
     fn load_u8(bytes: &[u8]) -> Self;
     /// Widens float16 values, and makes a NaN quiet.
     fn load_f16(bytes: &[u8]) -> Self;
+    /// The first four columns of a matrix that has a row for each lane, with rows `stride` bytes apart.
+    fn load_columns(bytes: &[u8], stride: usize) -> [Self; 4];
 
     fn store(self, bytes: &mut [u8]);
     /// A non-temporal store, on CPUs that need one.
@@ -54,10 +56,17 @@ pub(crate) trait Lanes: Copy {
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     fn shift_left(self, bits: u32) -> Self;
+    /// Shifts each lane by its own number of bits. From 32 on, nothing is left.
+    fn shift_left_by(self, bits: Self) -> Self;
     fn shift_right(self, bits: u32) -> Self;
     fn shift_right_signed(self, bits: u32) -> Self;
+    /// For each vector, the bits that are set in any of its lanes.
+    fn or_across(vectors: [Self; 4]) -> [u32; 4];
 
     fn add_int(self, other: Self) -> Self;
+    fn sub_int(self, other: Self) -> Self;
+    /// The least int32 stays as it is.
+    fn abs_int(self) -> Self;
     fn min_int(self, other: Self) -> Self;
     fn max_int(self, other: Self) -> Self;
     /// `then` where `self > other` as int32, else `otherwise`. Floats without a sign order the same way, NaN last.
@@ -71,6 +80,13 @@ pub(crate) trait Lanes: Copy {
     fn min(self, other: Self) -> Self;
     /// Of two zeros, either.
     fn max(self, other: Self) -> Self;
+    /// To the nearest integer, with halves to the even one.
+    fn round(self) -> Self;
+    /// What [`round`](Self::round) takes away from a finite value. Of two zeros, either.
+    #[inline(always)]
+    fn rounding_error(self) -> Self {
+        self.sub(self.round())
+    }
     /// Drops the fraction. The value must fit an int32.
     fn to_int(self) -> Self;
     fn int_to_float(self) -> Self;

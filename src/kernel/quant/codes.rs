@@ -1,10 +1,9 @@
 //! Turns values into blocks of a known scale, and back.
 
 use super::scale::Scales;
-use super::{BLOCK, Codes, MAX_SCALE, SCALE_BYTES};
+use super::{BLOCK, BLOCK_FLOATS, Codes, MAX_SCALE, SCALE_BYTES};
 use crate::kernel::lanes::{Kernel, Lanes, MAX_LANES};
 
-const BLOCK_FLOATS: usize = 4 * BLOCK;
 /// Added before the fraction is dropped, this rounds halves away from zero. A half would also round up
 /// the value just below a half.
 const ALMOST_HALF: f32 = 0.5f32.next_down();

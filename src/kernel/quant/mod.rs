@@ -5,6 +5,7 @@ mod scale;
 
 use super::cast::{self, NumberFormat};
 use super::lanes::{self, MAX_LANES};
+use super::transpose::prefetch;
 use super::{Level, stream};
 
 /// The elements in a block.
@@ -13,6 +14,8 @@ pub(crate) const BLOCK: usize = 32;
 pub(crate) const MAX_SCALE: f32 = 65504.0;
 
 const SCALE_BYTES: usize = 2;
+/// The bytes of a block's values as float32.
+const BLOCK_FLOATS: usize = 4 * BLOCK;
 /// A group of blocks is encoded or decoded at a time: one for each lane of the widest vector.
 const GROUP: usize = MAX_LANES * BLOCK;
 
@@ -60,9 +63,12 @@ pub(crate) fn encode(
     src: &[u8],
     dst: &mut [u8],
 ) -> Result<(), (usize, f32)> {
-    let (mut widened, mut columns) = (Floats([0; _]), Floats([0; _]));
+    let mut widened = Floats([0; _]);
+    let mut ahead = src.chunks(GROUP * from.width()).skip(2);
     let groups = src.chunks(GROUP * from.width()).zip(dst.chunks_mut(MAX_LANES * codes.block_len()));
     for (group, (src, blocks)) in groups.enumerate() {
+        // The search reads nothing for so long that the CPU would not fetch the next group by itself.
+        prefetch(ahead.next().unwrap_or_default());
         let floats = match src.try_into() {
             Ok(floats) if from == NumberFormat::Float32 => floats,
             _ => {
@@ -72,7 +78,7 @@ pub(crate) fn encode(
                 &widened.0
             }
         };
-        let Some(scales) = scale::choose(level, codes, search, floats, &mut columns) else {
+        let Some(scales) = lanes::run(level, scale::Choose { codes, search, floats }) else {
             let mut values = floats.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).enumerate();
             let (index, value) = values.find(|(_, value)| !value.is_finite()).unwrap_or_default();
             return Err((group * GROUP + index, value));

@@ -4,13 +4,13 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::{BLOCK, Codes, Floats, GROUP, MAX_SCALE};
-use crate::kernel::Level;
-use crate::kernel::lanes::{self, Kernel, Lanes, MAX_LANES};
-use crate::kernel::transpose::{Rows, Transposition, transpose};
+use super::{BLOCK, BLOCK_FLOATS, Codes, GROUP, MAX_SCALE};
+use crate::kernel::lanes::{Kernel, Lanes, MAX_LANES};
 
 /// The smallest positive float16.
 const MIN_SCALE: f32 = 1.0 / (1 << 24) as f32;
+/// The scales that are tried in one pass over a block, so that no sum waits for its last addition.
+const BATCH: usize = 3;
 
 /// The scales of a group's blocks.
 #[derive(Default)]
@@ -21,24 +21,11 @@ pub(super) struct Scales {
     pub inverses: [f32; MAX_LANES],
 }
 
-/// The scales of a group, unless one of its values is not finite. `columns` is scratch space.
-pub(super) fn choose(
-    level: Level,
-    codes: Codes,
-    search: bool,
-    floats: &[u8; 4 * GROUP],
-    columns: &mut Floats,
-) -> Option<Scales> {
-    let (from, to) = (Rows { start: 0, stride: BLOCK as isize }, Rows { start: 0, stride: MAX_LANES as isize });
-    transpose(level, Transposition { width: 4, rows: MAX_LANES, columns: BLOCK, from, to }, floats, &mut columns.0);
-    lanes::run(level, Choose { codes, search, columns })
-}
-
-struct Choose<'a> {
-    codes: Codes,
-    search: bool,
-    /// The first value of each block, then the second of each, and so on.
-    columns: &'a Floats,
+/// Gives the scales of a group, unless one of its values is not finite.
+pub(super) struct Choose<'a> {
+    pub codes: Codes,
+    pub search: bool,
+    pub floats: &'a [u8; 4 * GROUP],
 }
 
 impl Kernel for Choose<'_> {
@@ -49,8 +36,9 @@ impl Kernel for Choose<'_> {
         let (mut scales, mut extremes) = (Scales::default(), [0f32; MAX_LANES]);
         for lane in (0..MAX_LANES).step_by(L::COUNT) {
             let mut block = [L::splat(0.0); BLOCK];
-            for (value, column) in block.iter_mut().zip(self.columns.0.chunks_exact(4 * MAX_LANES)) {
-                *value = L::load(&column[4 * lane..]);
+            let rows = &self.floats[lane * BLOCK_FLOATS..][..L::COUNT * BLOCK_FLOATS];
+            for (at, columns) in block.as_chunks_mut().0.iter_mut().enumerate() {
+                *columns = L::load_columns(&rows[at * size_of::<[f32; 4]>()..], BLOCK_FLOATS);
             }
             let extreme = extreme(&block);
             let scale = match self.codes {
@@ -91,32 +79,72 @@ fn targets(codes: Codes) -> &'static [f32] {
     }
 }
 
-/// The scale with the least squared error: of the targets', and then of a fit to the winner's integers.
+/// The scale that best fits the integers of the target with the least squared error.
 #[inline(always)]
 fn best_scale<L: Lanes>(codes: Codes, block: &mut [L; BLOCK], extreme: L) -> L {
     // What no scale reaches would overflow the sums.
     let reach = -codes.range().0 * MAX_SCALE;
-    for value in block.iter_mut() {
-        *value = value.clamp(-reach, reach);
+    if any_above(extreme.abs(), reach) {
+        for value in block.iter_mut() {
+            *value = value.clamp(-reach, reach);
+        }
     }
-    let targets = targets(codes);
-    let (mut best, mut least) = (L::splat(0.0), L::splat(f32::INFINITY));
-    for round in 0..=targets.len() {
-        let wanted = match targets.get(round) {
+    let mut best = Best { scale: L::splat(0.0), error: L::splat(f32::INFINITY) };
+    let batches = targets(codes).as_chunks::<BATCH>().0;
+    for (number, targets) in batches.iter().enumerate() {
+        let mut scales = [extreme; BATCH];
+        for (scale, &target) in scales.iter_mut().zip(targets) {
+            *scale = extreme.div(L::splat(target));
+        }
+        if number == batches.len() - 1 {
             // A subnormal float16 is coarse, and must not round down for every target.
-            Some(&target) if round == targets.len() - 1 => {
-                let scale = extreme.div(L::splat(target));
-                scale.add(scale.sign().or(L::splat(MIN_SCALE / 2.0)))
-            }
-            Some(&target) => extreme.div(L::splat(target)),
-            None => least_squares(codes, block, best),
-        };
-        let scale = storable(wanted);
-        let error = squared_error(codes, block, scale);
-        best = least.if_above_int(error, scale, best);
-        least = least.min_int(error);
+            let last = &mut scales[BATCH - 1];
+            *last = last.add(last.sign().or(L::splat(MIN_SCALE / 2.0)));
+        }
+        best.consider(codes, block, extreme, scales);
     }
-    extreme.abs().if_above_int(L::splat(0.0), best, L::splat(0.0))
+    // The winner is a float16 too, so the one nearest to the fit is never worse, and needs no trial.
+    let fitted = storable(least_squares(codes, block, best.scale));
+    extreme.abs().if_above_int(L::splat(0.0), fitted, L::splat(0.0))
+}
+
+/// Each block's best scale so far, and its squared error.
+struct Best<L> {
+    scale: L,
+    error: L,
+}
+
+impl<L: Lanes> Best<L> {
+    /// Of equally good scales, the first stays.
+    #[inline(always)]
+    fn consider(&mut self, codes: Codes, block: &[L; BLOCK], extreme: L, mut scales: [L; BATCH]) {
+        let (mut inverses, mut most_steps) = (scales, L::splat(0.0));
+        for (scale, inverse) in scales.iter_mut().zip(&mut inverses) {
+            *scale = storable(*scale);
+            *inverse = L::splat(1.0).div(*scale);
+            most_steps = most_steps.max_int(extreme.mul(*inverse).abs());
+        }
+        // All ways give the same sums, but each end of the range that no value passes saves work.
+        let (low, high) = codes.range();
+        let sums = if any_above(most_steps, (0.5 - low).next_down()) {
+            squared_errors::<L, true, true>(codes, block, inverses)
+        } else if any_above(most_steps, (high + 0.5).next_down()) {
+            squared_errors::<L, false, true>(codes, block, inverses)
+        } else {
+            squared_errors::<L, false, false>(codes, block, inverses)
+        };
+        for (scale, sum) in scales.into_iter().zip(sums) {
+            let error = sum.mul(scale.mul(scale));
+            self.scale = self.error.if_above_int(error, scale, self.scale);
+            self.error = self.error.min_int(error);
+        }
+    }
+}
+
+/// Whether any of these magnitudes is above the limit, or NaN.
+#[inline(always)]
+fn any_above<L: Lanes>(magnitudes: L, limit: f32) -> bool {
+    L::or_across([L::splat(limit).sub_int(magnitudes).sign(); 4])[0] != 0
 }
 
 /// The nearest float16 that is finite and not zero.
@@ -129,22 +157,30 @@ fn storable<L: Lanes>(scale: L) -> L {
 
 #[inline(always)]
 fn nearest_integer<L: Lanes>(codes: Codes, steps: L) -> L {
-    // A sum of this size has no bits for a fraction.
-    const LARGE: f32 = (3 << 22) as f32;
     let (low, high) = codes.range();
-    // Clamping as integers leaves the float units to the rest of the search.
-    steps.add(L::splat(LARGE)).max_int(L::splat(LARGE + low)).min_int(L::splat(LARGE + high)).sub(L::splat(LARGE))
+    steps.round().clamp(low, high)
 }
 
+/// For each inverse of a scale, the sum of the squared errors, in steps.
 #[inline(always)]
-fn squared_error<L: Lanes>(codes: Codes, block: &[L; BLOCK], scale: L) -> L {
-    let (inverse, mut sum) = (L::splat(1.0).div(scale), L::splat(0.0));
+fn squared_errors<L: Lanes, const CLAMPS_LOW: bool, const CLAMPS_HIGH: bool>(
+    codes: Codes,
+    block: &[L; BLOCK],
+    inverses: [L; BATCH],
+) -> [L; BATCH] {
+    let mut sums = [L::splat(0.0); BATCH];
     for value in block {
-        let steps = value.mul(inverse);
-        let error = steps.sub(nearest_integer(codes, steps));
-        sum = sum.add(error.mul(error));
+        for (sum, &inverse) in sums.iter_mut().zip(&inverses) {
+            let steps = value.mul(inverse);
+            let error = match (CLAMPS_LOW, CLAMPS_HIGH) {
+                (true, _) => steps.sub(nearest_integer(codes, steps)),
+                (false, true) => steps.sub(steps.round().min(L::splat(codes.range().1))),
+                (false, false) => steps.rounding_error(),
+            };
+            *sum = sum.add(error.mul(error));
+        }
     }
-    sum.mul(scale.mul(scale))
+    sums
 }
 
 /// The scale that best fits the integers which `scale` gives.
