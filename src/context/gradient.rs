@@ -48,10 +48,12 @@ pub fn add_message(context: &Context, message: &Array, target: &Array) -> Result
     let found = message.dtype();
     ensure!(found == DType::Int32, InvalidArgument, "a message is an int32 array, but this one holds {found}");
     let runtime = context.runtime();
-    // A copy, so that the words stay as they were checked, and only one buffer is locked at a time.
-    let words = message.gathered(&runtime, &Order::C.axes(message.rank()))?;
+    let (dtype, count) = (target.dtype(), target.len());
     float_mode::with_default(|| {
-        let message = Message::check(&words, target.dtype(), target.len(), ErrorKind::InvalidArgument)?;
+        // Owned, so that the words stay as they were checked, and only one buffer is locked at a time.
+        let message = message.with_dense(&runtime, &Order::C.axes(message.rank()), |words| {
+            Message::check(&runtime, words, dtype, count, ErrorKind::InvalidArgument)?.into_owned()
+        })??;
         change_dense(&runtime, target, |elements| message.add_to(&runtime, elements))
     })
 }

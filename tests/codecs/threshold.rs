@@ -5,6 +5,8 @@ use ndpress::{Array, Context, DType, ErrorKind, Memory, Order, Scalar};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::floats::random;
+
 const T: f32 = 1e-3;
 const T_BITS: i32 = 981668463;
 const FLOATS: [DType; 4] = [DType::Float16, DType::BFloat16, DType::Float32, DType::Float64];
@@ -205,7 +207,7 @@ fn check_against_model(input: &Array, threshold: f32, boundary: Option<usize>, t
     for (bitmap, boundary) in [(false, boundary), (true, None)] {
         let (expected, residual) = model(input, threshold, bitmap, boundary.unwrap_or(usize::MAX));
         let mut restored = Vec::new();
-        for cpu in ["scalar", "auto"] {
+        for cpu in ["scalar", "avx2", "auto"] {
             let context = Context::new().with("cpu", cpu).unwrap().with("threads", threads).unwrap();
             let source = input.duplicate(Order::C).unwrap();
             let message = match bitmap {
@@ -220,7 +222,7 @@ fn check_against_model(input: &Array, threshold: f32, boundary: Option<usize>, t
             assert!(before.iter().zip(&after).all(close), "{cpu}, bitmap: {bitmap}");
             restored.push(bytes(&source));
         }
-        assert!(restored[0] == restored[1]);
+        assert!(restored.iter().all(|bytes| *bytes == restored[0]));
     }
 }
 
@@ -230,6 +232,66 @@ fn several_threads_follow_the_rules() {
     let input = Array::from_slice(&input, &[input.len()]).unwrap();
     check_against_model(&input, 0.7, None, "8");
     check_against_model(&input, 0.7, Some(100_001), "2");
+}
+
+/// Ascending entries for about `percent` of the elements, of either sign.
+fn entries(count: usize, percent: u64, seed: u64) -> Vec<i32> {
+    let chosen = (1..=count as i32).zip(random(seed)).filter(|(_, bits)| (bits >> 8) % 100 < percent);
+    chosen.map(|(position, bits)| if bits >> 63 == 0 { position } else { -position }).collect()
+}
+
+/// Checks adding and decoding at every level against a count of each element's steps.
+fn check_entries(dtype: DType, count: usize, entries: &[i32]) {
+    let words = [&[entries.len() as i32, count as i32, 0.5f32.to_bits() as i32, 0], entries].concat();
+    let mut sums = Some(vec![0.0f32; count]);
+    for entry in entries {
+        match sums.as_mut().and_then(|sums| sums.get_mut((entry.unsigned_abs() as usize).wrapping_sub(1))) {
+            Some(sum) => *sum += 0.5 * entry.signum() as f32,
+            None => sums = None,
+        }
+    }
+    let expected = sums.map(|sums| bytes(&row(&sums).to_dtype(dtype).unwrap()));
+    let zeros = vec![0; count * dtype.size().unwrap()];
+    for (cpu, threads) in [("scalar", "1"), ("avx2", "3"), ("auto", "1")] {
+        let context = Context::new().with("cpu", cpu).unwrap().with("threads", threads).unwrap();
+        let (target, mut decoded) = (Array::zeros(dtype, &[count], Order::C).unwrap(), vec![0xA5; zeros.len()]);
+        assert_eq!(add_message(&context, &message(&words), &target).is_ok(), expected.is_some(), "{cpu}");
+        assert!(&bytes(&target) == expected.as_ref().unwrap_or(&zeros), "{cpu}: {count} of {dtype}");
+        let coder = context.codec("THRESHOLD").unwrap();
+        let outcome = coder.decode(dtype, &[count], bytemuck::cast_slice(&words), &mut decoded);
+        assert!(outcome.ok().map(|()| decoded) == expected, "{cpu}: {count} of {dtype}");
+    }
+}
+
+#[test]
+fn messages_of_any_density_are_added_and_decoded() {
+    for (dtype, percent) in FLOATS.into_iter().flat_map(|dtype| [1, 14, 30, 70, 100].map(|percent| (dtype, percent))) {
+        for count in [17, 64, 200, 3001] {
+            check_entries(dtype, count, &entries(count, percent, 6));
+        }
+    }
+    // From 16 MiB, the output is streamed past the cache.
+    for percent in [2, 40] {
+        check_entries(DType::Float64, 2_100_003, &entries(2_100_003, percent, 7));
+    }
+}
+
+#[test]
+fn any_entry_of_a_dense_message_may_be_repeated_misplaced_or_wrong() {
+    for percent in [20, 95] {
+        let sound = entries(300, percent, 8);
+        for at in 0..sound.len() {
+            let neighbour = sound[at.max(1) - 1];
+            for entry in [neighbour, -neighbour, 1, 150, -300, 0, 301, i32::MAX, i32::MIN] {
+                check_entries(DType::Float32, 300, &[&sound[..at], &[entry], &sound[at + 1..]].concat());
+            }
+        }
+    }
+    // Each half ascends, and they belong to different threads' jobs.
+    let mut halves = entries(1 << 19, 50, 9);
+    let middle = halves.partition_point(|entry| entry.abs() <= 1 << 18);
+    halves.rotate_left(middle);
+    check_entries(DType::Float16, 1 << 19, &halves);
 }
 
 #[test]

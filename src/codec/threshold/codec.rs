@@ -47,16 +47,7 @@ impl Codec for Threshold {
     }
 
     fn decode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<()> {
-        let message = Message::check(src, job.dtype(), job.count(), ErrorKind::Corrupt)?;
-        job.runtime().for_each(
-            dst.chunks_mut(4 << 20),
-            || (),
-            |(), share| {
-                share.fill(0);
-                Ok(())
-            },
-        )?;
-        message.add_to(job.runtime(), dst)
+        Message::check(job.runtime(), src, job.dtype(), job.count(), ErrorKind::Corrupt)?.write_to(job.runtime(), dst)
     }
 }
 

@@ -1,8 +1,12 @@
 //! The layout of a message, its checks, and adding it into dense elements.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::dtype::DType;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
-use crate::kernel::threshold::{self as kernel, Steps, WORD_ELEMENTS, Word};
+use crate::kernel::stream;
+use crate::kernel::threshold::{self as kernel, Steps, WORD_ELEMENTS, Word, position};
+use crate::memory::Memory;
 use crate::runtime::Runtime;
 
 /// The number of entries, the number of elements, the threshold and the format.
@@ -11,6 +15,12 @@ pub(super) const HEADER_WORDS: usize = 4;
 /// One thread's job.
 pub(super) const JOB_ELEMENTS: usize = 256 << 10;
 pub(super) const JOB_WORDS: usize = JOB_ELEMENTS / WORD_ELEMENTS;
+
+/// A list with an entry for one element in so many, or more, is faster to add as a bitmap.
+const DENSE: usize = 8;
+
+/// The bytes that are cleared and then get their steps, in the first-level cache.
+const PIECE: usize = 2048;
 
 /// The last word of the header.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,15 +58,34 @@ pub(super) fn check_elements(dtype: DType, count: usize) -> Result<()> {
 
 /// A message that was checked against its target, so that adding it cannot fail halfway.
 pub(crate) struct Message<'a> {
-    format: MessageFormat,
+    form: Form,
     steps: Steps,
-    body: &'a [Word],
-    ascending: bool,
+    body: Body<'a>,
+}
+
+/// What the words of a checked message are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Bitmap,
+    AscendingEntries,
+    /// ND4J's come in any order.
+    AnyEntries,
+}
+
+enum Body<'a> {
+    Borrowed(&'a [Word]),
+    Owned(Memory),
 }
 
 impl<'a> Message<'a> {
     /// `mismatch` is the kind of error for a sound message that is meant for another length.
-    pub(crate) fn check(bytes: &'a [u8], dtype: DType, count: usize, mismatch: ErrorKind) -> Result<Self> {
+    pub(crate) fn check(
+        runtime: &Runtime,
+        bytes: &'a [u8],
+        dtype: DType,
+        count: usize,
+        mismatch: ErrorKind,
+    ) -> Result<Self> {
         check_elements(dtype, count)?;
         let have = bytes.len();
         let (header, body) =
@@ -85,37 +114,98 @@ impl<'a> Message<'a> {
         let steps = Steps::new(dtype, threshold);
         ensure!(steps.full.is_finite(), Corrupt, "the message's threshold, {threshold:e}, is not finite in {dtype}");
 
-        let ascending = match format {
-            MessageFormat::Threshold => check_entries(body, count as u32)?,
+        let form = match format {
+            MessageFormat::Threshold => {
+                if body.len() >= count / DENSE
+                    && let Some(bitmap) = as_bitmap(runtime, body, count)?
+                {
+                    return Ok(Self { form: Form::Bitmap, steps, body: Body::Owned(bitmap) });
+                }
+                check_entries(body, count as u32)?
+            }
             MessageFormat::Bitmap => {
                 let last = kernel::marked(u32::from_le_bytes(body[count / WORD_ELEMENTS]));
                 ensure!(last >> (count % WORD_ELEMENTS) == 0, Corrupt, "the bitmap marks more than {count} elements");
-                true
+                Form::Bitmap
             }
         };
-        Ok(Self { format, steps, body, ascending })
+        Ok(Self { form, steps, body: Body::Borrowed(body) })
+    }
+
+    /// The same message, apart from the bytes that it was read from.
+    pub(crate) fn into_owned(self) -> Result<Message<'static>> {
+        let words = match self.body {
+            Body::Borrowed(words) => Memory::copy_of(words.as_flattened())?,
+            Body::Owned(words) => words,
+        };
+        Ok(Message { form: self.form, steps: self.steps, body: Body::Owned(words) })
     }
 
     /// Adds the steps to the elements that the message was checked for.
     pub(crate) fn add_to(&self, runtime: &Runtime, target: &mut [u8]) -> Result<()> {
-        if self.format == MessageFormat::Bitmap {
-            return apply_bitmap(runtime, self.steps, self.body, target);
+        let words = self.words();
+        match self.form {
+            Form::Bitmap => apply_bitmap(runtime, self.steps, words, target),
+            Form::AscendingEntries if words.len() >= JOB_WORDS => self.each_job(runtime, target, |job, elements| {
+                kernel::scatter(self.steps, entries_of_job(words, job), first_position(job), elements);
+            }),
+            Form::AscendingEntries | Form::AnyEntries => {
+                kernel::scatter(self.steps, words, 1, target);
+                Ok(())
+            }
         }
-        if !self.ascending || self.body.len() < JOB_WORDS {
-            kernel::scatter(self.steps, self.body, 1, target);
-            return Ok(());
+    }
+
+    /// Writes what [`add_to`](Self::add_to) makes of zeros.
+    pub(super) fn write_to(&self, runtime: &Runtime, target: &mut [u8]) -> Result<()> {
+        if self.form == Form::AnyEntries {
+            self.each_job(runtime, target, |_, elements| elements.fill(0))?;
+            return self.add_to(runtime, target);
         }
-        let entries_before =
-            |job: usize| self.body.partition_point(|&entry| position(entry) as usize <= job * JOB_ELEMENTS);
+        let (level, width) = (runtime.level(), self.steps.dtype.width()?);
+        let streaming = stream::pays(level, target.len());
+        self.each_job(runtime, target, |job, elements| {
+            let mut entries = if self.form == Form::Bitmap { &[] } else { entries_of_job(self.words(), job) };
+            let mut write_piece = |offset: usize, piece: &mut [u8]| {
+                let before = job * JOB_ELEMENTS + offset / width;
+                piece.fill(0);
+                if self.form == Form::Bitmap {
+                    kernel::apply(level, self.steps, &self.words()[before / WORD_ELEMENTS..], piece);
+                } else {
+                    let last = before + piece.len() / width;
+                    let inside = entries.iter().take_while(|&&entry| position(entry) as usize <= last).count();
+                    kernel::scatter(
+                        self.steps,
+                        entries.split_off(..inside).unwrap_or_default(),
+                        before as u32 + 1,
+                        piece,
+                    );
+                }
+            };
+            if streaming {
+                stream::fill(level, elements, PIECE, &mut write_piece);
+            } else {
+                elements.chunks_mut(PIECE).enumerate().for_each(|(at, piece)| write_piece(at * PIECE, piece));
+            }
+        })
+    }
+
+    fn each_job(&self, runtime: &Runtime, target: &mut [u8], work: impl Fn(usize, &mut [u8]) + Sync) -> Result<()> {
         runtime.for_each(
             target.chunks_mut(JOB_ELEMENTS * self.steps.dtype.width()?).enumerate(),
             || (),
             |(), (job, elements)| {
-                let entries = &self.body[entries_before(job)..entries_before(job + 1)];
-                kernel::scatter(self.steps, entries, (job * JOB_ELEMENTS + 1) as u32, elements);
+                work(job, elements);
                 Ok(())
             },
         )
+    }
+
+    fn words(&self) -> &[Word] {
+        match &self.body {
+            Body::Borrowed(words) => words,
+            Body::Owned(words) => words.as_chunks().0,
+        }
     }
 }
 
@@ -131,8 +221,41 @@ pub(super) fn apply_bitmap(runtime: &Runtime, steps: Steps, words: &[Word], targ
     )
 }
 
-/// Checks that every entry names an element, and returns whether they ascend. ND4J's come in any order.
-fn check_entries(entries: &[Word], count: u32) -> Result<bool> {
+/// Those of ascending entries that name an element of a job.
+fn entries_of_job(entries: &[Word], job: usize) -> &[Word] {
+    let before = |job: usize| entries.partition_point(|&entry| position(entry) as usize <= job * JOB_ELEMENTS);
+    entries.get(before(job)..before(job + 1)).unwrap_or_default()
+}
+
+fn first_position(job: usize) -> u32 {
+    (job * JOB_ELEMENTS + 1) as u32
+}
+
+/// The bitmap of the same steps, if the entries strictly ascend and each names one of `count` elements.
+fn as_bitmap(runtime: &Runtime, entries: &[Word], count: usize) -> Result<Option<Memory>> {
+    if entries.last().is_none_or(|&last| position(last) as usize > count) {
+        return Ok(None);
+    }
+    let placed = AtomicUsize::new(0);
+    let bitmap = Memory::filled(count.div_ceil(WORD_ELEMENTS) * size_of::<Word>(), |bitmap| {
+        runtime.for_each(
+            bitmap.as_chunks_mut().0.chunks_mut(JOB_WORDS).enumerate(),
+            || (),
+            |(), (job, words)| {
+                let entries = entries_of_job(entries, job);
+                if kernel::unlist(runtime.level(), entries, first_position(job), words) {
+                    placed.fetch_add(entries.len(), Ordering::Relaxed);
+                }
+                Ok(())
+            },
+        )
+    })?;
+    // A job takes only positions of its own, so no entry is counted twice.
+    Ok((placed.into_inner() == entries.len()).then_some(bitmap))
+}
+
+/// Checks that every entry names an element.
+fn check_entries(entries: &[Word], count: u32) -> Result<Form> {
     // A fold has no early exit, so it runs on vectors.
     let pairs = entries.iter().zip(entries.iter().skip(1));
     let ascending = pairs.fold(true, |ascending, (&entry, &next)| ascending & (position(entry) <= position(next)));
@@ -144,10 +267,6 @@ fn check_entries(entries: &[Word], count: u32) -> Result<bool> {
     };
     match stray.copied().map(i32::from_le_bytes) {
         Some(entry) => Err(error!(Corrupt, "the message has the entry {entry}, but its elements are 1 to {count}")),
-        None => Ok(ascending),
+        None => Ok(if ascending { Form::AscendingEntries } else { Form::AnyEntries }),
     }
-}
-
-fn position(entry: Word) -> u32 {
-    i32::from_le_bytes(entry).unsigned_abs()
 }

@@ -1,4 +1,4 @@
-//! Gradient steps with AVX2, eight elements at a time. Each kernel returns how many words it did.
+//! Finds and lists gradient steps with AVX2, eight elements at a time. Each kernel returns how many words it did.
 
 use std::arch::x86_64::*;
 
@@ -7,18 +7,13 @@ use half::{bf16, f16};
 
 use super::{Steps, WORD_ELEMENTS, Word, marked};
 
-/// What differs between the element types. `eight` is the bytes of eight elements, and `full` and
-/// `negative` have a bit for each.
+/// What differs between the element types. `eight` is the bytes of eight elements.
 pub(super) trait EightElements {
-    /// Returns `full`, and `negative` 16 bits higher.
+    /// Returns the bits of their steps, as in a word.
     ///
     /// # Safety
     /// The CPU has AVX2 and F16C.
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32;
-
-    /// # Safety
-    /// The CPU has AVX2 and F16C.
-    unsafe fn apply(steps: Steps, full: u8, negative: u8, eight: &mut [u8]);
 }
 
 impl EightElements for f32 {
@@ -26,14 +21,6 @@ impl EightElements for f32 {
     #[target_feature(enable = "avx2,f16c")]
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
         mark_singles(steps, read(eight))
-    }
-
-    #[inline]
-    #[target_feature(enable = "avx2,f16c")]
-    unsafe fn apply(steps: Steps, full: u8, negative: u8, eight: &mut [u8]) {
-        let old = read(eight);
-        let sums = step_singles(steps, full, negative, old);
-        eight.copy_from_slice(bytes_of(&_mm256_blendv_ps(old, sums, signs_of_singles(full | negative))));
     }
 }
 
@@ -43,13 +30,6 @@ impl EightElements for f16 {
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
         mark_singles(steps, _mm256_cvtph_ps(read(eight)))
     }
-
-    #[inline]
-    #[target_feature(enable = "avx2,f16c")]
-    unsafe fn apply(steps: Steps, full: u8, negative: u8, eight: &mut [u8]) {
-        let sums = step_singles(steps, full, negative, _mm256_cvtph_ps(read(eight)));
-        replace_halves(full | negative, _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(sums), eight);
-    }
 }
 
 impl EightElements for bf16 {
@@ -57,17 +37,6 @@ impl EightElements for bf16 {
     #[target_feature(enable = "avx2,f16c")]
     unsafe fn mark(steps: Steps, eight: &[u8]) -> u32 {
         mark_singles(steps, widen_bf16(eight))
-    }
-
-    #[inline]
-    #[target_feature(enable = "avx2,f16c")]
-    unsafe fn apply(steps: Steps, full: u8, negative: u8, eight: &mut [u8]) {
-        let sums = _mm256_castps_si256(step_singles(steps, full, negative, widen_bf16(eight)));
-        // A NaN here came from a bfloat16, so its low half is zero and rounding leaves it alone.
-        let odd = _mm256_and_si256(_mm256_srli_epi32::<16>(sums), _mm256_set1_epi32(1));
-        let rounded = _mm256_srli_epi32::<16>(_mm256_add_epi32(sums, _mm256_add_epi32(odd, _mm256_set1_epi32(0x7FFF))));
-        let packed = _mm_packus_epi32(_mm256_castsi256_si128(rounded), _mm256_extracti128_si256::<1>(rounded));
-        replace_halves(full | negative, packed, eight);
     }
 }
 
@@ -82,20 +51,6 @@ impl EightElements for f64 {
             (full | negative << WORD_ELEMENTS) as u32
         };
         mark_four(read(&eight[..32])) | mark_four(read(&eight[32..])) << 4
-    }
-
-    #[inline]
-    #[target_feature(enable = "avx2,f16c")]
-    unsafe fn apply(steps: Steps, full: u8, negative: u8, eight: &mut [u8]) {
-        let signs = |bits: u8| {
-            _mm256_castsi256_pd(_mm256_sllv_epi64(_mm256_set1_epi64x(bits.into()), _mm256_setr_epi64x(63, 62, 61, 60)))
-        };
-        for (four, shift) in eight.chunks_exact_mut(32).zip([0, 4]) {
-            let (old, full, negative) = (read(four), signs(full >> shift), signs(negative >> shift));
-            let full_steps = _mm256_blendv_pd(_mm256_set1_pd(steps.full), _mm256_set1_pd(-steps.full), negative);
-            let sums = _mm256_add_pd(old, _mm256_blendv_pd(_mm256_set1_pd(-steps.half), full_steps, full));
-            four.copy_from_slice(bytes_of(&_mm256_blendv_pd(old, sums, _mm256_or_pd(full, negative))));
-        }
     }
 }
 
@@ -112,23 +67,6 @@ pub(super) fn mark<T: EightElements>(steps: Steps, elements: &[u8], words: &mut 
         count += marked(word).count_ones() as usize;
     }
     (done, count)
-}
-
-#[target_feature(enable = "avx2,f16c")]
-pub(super) fn apply<T: EightElements>(steps: Steps, words: &[Word], elements: &mut [u8]) -> usize {
-    let groups = elements.chunks_exact_mut(WORD_ELEMENTS * size_of::<T>()).zip(words);
-    let done = groups.len();
-    for (group, word) in groups {
-        if *word != [0; 4] {
-            let (low, high) = group.split_at_mut(8 * size_of::<T>());
-            // SAFETY: this function has the features.
-            unsafe {
-                T::apply(steps, word[0], word[2], low);
-                T::apply(steps, word[1], word[3], high);
-            }
-        }
-    }
-    done
 }
 
 /// Also returns how many entries it wrote. It stops where a word might not fit.
@@ -176,35 +114,8 @@ fn mark_singles(steps: Steps, values: __m256) -> u32 {
     (full | negative << WORD_ELEMENTS) as u32
 }
 
-/// The sums. Those of elements without a step mean nothing.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn step_singles(steps: Steps, full: u8, negative: u8, values: __m256) -> __m256 {
-    let splat = |step: f64| _mm256_set1_ps(step as f32);
-    let full_steps = _mm256_blendv_ps(splat(steps.full), splat(-steps.full), signs_of_singles(negative));
-    _mm256_add_ps(values, _mm256_blendv_ps(splat(-steps.half), full_steps, signs_of_singles(full)))
-}
-
-/// Moves each bit to its lane's sign, where a blend looks for it.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn signs_of_singles(bits: u8) -> __m256 {
-    let shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
-    _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32(bits.into()), shifts))
-}
-
 #[inline]
 #[target_feature(enable = "avx2")]
 fn widen_bf16(eight: &[u8]) -> __m256 {
     _mm256_castsi256_ps(_mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(read(eight))))
-}
-
-/// Replaces the 16-bit elements that `chosen` has a bit for.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn replace_halves(chosen: u8, new: __m128i, eight: &mut [u8]) {
-    let lane_bits = _mm_setr_epi16(1, 2, 4, 8, 16, 32, 64, 128);
-    let mask = _mm_cmpeq_epi16(_mm_and_si128(_mm_set1_epi16(chosen.into()), lane_bits), lane_bits);
-    let blended = _mm_blendv_epi8(read(eight), new, mask);
-    eight.copy_from_slice(bytes_of(&blended));
 }

@@ -3,15 +3,16 @@
 //! A word covers 16 elements. Bit `i` says that element `i` takes a full step, and bit `16 + i` that
 //! its step is negative; the high bit alone is a negative half step.
 //!
-//! The vector kernels take what fills whole words, and the scalar ones the rest. AVX2 already keeps
-//! up with memory, so it also serves AVX-512.
+//! The vector kernels take what fills whole words, and the scalar ones the rest. To find and to list
+//! steps, AVX2 keeps up with memory, so it also serves AVX-512.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod vector;
 
 use half::{bf16, f16};
 
-use super::Level;
+use super::{Level, lanes};
 use crate::dtype::{DType, Scalar};
 
 /// The elements that one word covers.
@@ -100,7 +101,7 @@ macro_rules! with_float {
 }
 
 /// Calls the AVX2 kernel if the level has it. Otherwise it gives the default, which means that nothing was done.
-macro_rules! vector {
+macro_rules! with_avx2 {
     ($level:expr, $call:expr) => {
         match $level.isa() {
             #[cfg(target_arch = "x86_64")]
@@ -114,23 +115,38 @@ macro_rules! vector {
 /// Writes a word for every 16 elements, and for the rest. Returns how many elements take a step.
 pub(crate) fn mark(level: Level, steps: Steps, elements: &[u8], words: &mut [Word]) -> usize {
     with_float!(steps.dtype, T => {
-        let (done, marked): (usize, usize) = vector!(level, avx2::mark::<T>(steps, elements, words));
+        let (done, marked): (usize, usize) = with_avx2!(level, avx2::mark::<T>(steps, elements, words));
         marked + mark_scalar::<T>(steps, &elements[done * WORD_ELEMENTS * size_of::<T>()..], &mut words[done..])
     })
 }
 
 /// Adds to each element the step that `words` give it. The others keep their bits.
 pub(crate) fn apply(level: Level, steps: Steps, words: &[Word], elements: &mut [u8]) {
+    let done = if level == Level::SCALAR { 0 } else { lanes::run(level, vector::Apply { steps, words, elements }) };
     with_float!(steps.dtype, T => {
-        let done: usize = vector!(level, avx2::apply::<T>(steps, words, elements));
         apply_scalar::<T>(steps, &words[done..], &mut elements[done * WORD_ELEMENTS * size_of::<T>()..]);
     })
 }
 
 /// Fills `entries` with the signed positions of the first full steps. The first element is at `first`.
 pub(crate) fn list(level: Level, words: &[Word], first: u32, entries: &mut [Word]) {
-    let (done, listed): (usize, usize) = vector!(level, avx2::list(words, first, entries));
+    let (done, listed): (usize, usize) = with_avx2!(level, avx2::list(words, first, entries));
     list_scalar(&words[done..], first.wrapping_add((done * WORD_ELEMENTS) as u32), &mut entries[listed..]);
+}
+
+/// The reverse of [`list`]: sets the entries' bits in `words`, which are zero. The first element is at `first`.
+///
+/// Returns false, with `words` in any state, unless the positions strictly ascend and all lie in `words`.
+pub(crate) fn unlist(level: Level, entries: &[Word], first: u32, words: &mut [Word]) -> bool {
+    let done =
+        if level == Level::SCALAR { Some(0) } else { lanes::run(level, vector::Unlist { entries, first, words }) };
+    done.is_some_and(|done| unlist_scalar(&entries[done..], first, words))
+}
+
+/// The element that an entry names, counted from 1.
+#[inline]
+pub(crate) fn position(entry: Word) -> u32 {
+    i32::from_le_bytes(entry).unsigned_abs()
 }
 
 /// Adds a full step for each entry. The first element is at `first`, and every entry names one of `elements`.
@@ -181,6 +197,20 @@ fn list_scalar(words: &[Word], first: u32, entries: &mut [Word]) {
         })
     });
     entries.iter_mut().zip(found).for_each(|(out, entry)| *out = entry.to_le_bytes());
+}
+
+fn unlist_scalar(entries: &[Word], first: u32, words: &mut [Word]) -> bool {
+    let mut least = first;
+    for &entry in entries {
+        let index = position(entry).wrapping_sub(first) as usize;
+        let Some(word) = words.get_mut(index / WORD_ELEMENTS).filter(|_| position(entry) >= least) else {
+            return false;
+        };
+        let bits = 1 | u32::from(i32::from_le_bytes(entry) < 0) << WORD_ELEMENTS;
+        *word = (u32::from_le_bytes(*word) | bits << (index % WORD_ELEMENTS)).to_le_bytes();
+        least = position(entry) + 1;
+    }
+    true
 }
 
 #[inline]
