@@ -1,4 +1,4 @@
-"""Casts, threads, fresh memory, small arrays and views: each beside what limits it."""
+"""Kernels, gradients, threads, fresh memory, small arrays and views: each beside what limits it."""
 
 from __future__ import annotations
 
@@ -14,11 +14,20 @@ import numpy as np
 import zstandard
 from datasets import WEIGHTS, Bytes, Data
 from library import Coder
-from lossless import WAYS
-from peers import race
-from rows import Row, worst
+from peers import keep_freed_memory, race
+from rows import WAYS, Figures, Row, mean, worst
 
 CASTS = ["FLOAT16", "BFLOAT16", "FLOAT8_E4M3", "FLOAT8_E5M2", "FLOAT8", "INT8", "UINT8", "INT16"]
+# By the label in the table: a codec, its data and its options.
+KERNELS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "EXACT, float32": ("EXACT", "MiniLM f32", {}),
+    "EXACT, bfloat16": ("EXACT", "SmolLM2 bf16", {}),
+    "EXACT, float16": ("EXACT", "Whisper f16", {}),
+    "BOUNDED, `rel_error=1e-4`": ("BOUNDED", "MiniLM f32", {"rel_error": "1e-4"}),
+    **{name: (name, "MiniLM f32", {}) for name in ["BITROUND", *CASTS, "Q8_0", "Q4_0", "THRESHOLD", "GZIP"]},
+}
+# The share of the elements that a gradient message has an entry for. Weights at the default threshold give the last.
+DENSITIES = (0.01, 0.1, 0.3, 0.98)
 
 
 def floats(*shape: int) -> Data:
@@ -29,6 +38,44 @@ def floats(*shape: int) -> Data:
 def both_ways(coder: Coder, data: Data, out: Bytes) -> dict[str, Callable[[], Any]]:
     payload = coder.encode(data.raw)
     return {"compress": partial(coder.encode, data.raw), "decompress": partial(coder.decode, payload, out)}
+
+
+def kernels() -> Iterator[Figures]:
+    """Each codec's speed, as a share of the copy that it took turns with."""
+    shares, copies = {}, []
+    for label, (codec, name, options) in KERNELS.items():
+        # See `floats`.
+        data = floats(datasets.load(name).values.size) if "INT" in codec else datasets.load(name)
+        out = data.raw.copy()
+        calls = both_ways(Coder(codec, data, **options), data, out)
+        seconds = race({"copy": partial(np.copyto, out, data.raw)} | calls, rounds=5)
+        shares[label] = {way: seconds["copy"] / seconds[way] for way in WAYS}
+        copies.append(out.size / seconds["copy"] / 1e9)
+    yield Figures("kernels", {"copy": float(np.median(copies)), "shares": shares})
+
+
+def gradients() -> Iterator[Row]:
+    figures: dict[str, dict[str, float]] = {"decode": {}, "add": {}}
+    context = library.new_context()
+    for name in ("MiniLM f32", "ResNet f32"):
+        data = datasets.load(name)
+        out = Data(data.kind, data.values.copy())
+        target = library.borrow(out, writable=True)
+        for density in DENSITIES:
+            threshold = np.quantile(np.abs(data.values[::101]), 1 - density)
+            coder = Coder("THRESHOLD", data, threshold=str(threshold))
+            words = Data("I32", coder.encode(data.raw).view("<i4"))
+            seconds = race(
+                {
+                    "copy": partial(np.copyto, out.raw, data.raw),
+                    "decode": partial(coder.decode, words.raw, out.raw),
+                    "add": partial(library.call, "gradient_add_message", context, target, library.borrow(words)),
+                }
+            )
+            for job, cases in figures.items():
+                cases[f"{name.split()[0]} {density:.0%}"] = seconds["copy"] / seconds[job]
+    yield mean("THRESHOLD, to decode / a memory copy", 0.5, figures["decode"], "gradients")
+    yield mean("adding a gradient message / a memory copy", 0.5, figures["add"], "gradients")
 
 
 def casts() -> Iterator[Row]:
@@ -71,6 +118,7 @@ def threads() -> Iterator[Row]:
 
 
 def allocating() -> Iterator[Row]:
+    keep_freed_memory()
     data = floats(1 << 26)
     out, array = data.raw.copy(), library.borrow(data)
     figures: dict[str, dict[str, float]] = {way: {} for way in WAYS}
@@ -88,6 +136,8 @@ def allocating() -> Iterator[Row]:
 
 
 def small() -> Iterator[Row]:
+    keep_freed_memory()
+
     def repeated(work: Callable[[], Any]) -> Callable[[], Any]:
         return lambda: [work() for _ in range(1000)]
 
@@ -110,6 +160,7 @@ def small() -> Iterator[Row]:
 
 
 def view() -> Iterator[Row]:
+    keep_freed_memory()
     data = floats(4096, 4096)
     transposed = library.transposed(library.borrow(data))
     contestants: dict[str, Callable[[], Any]] = {

@@ -11,9 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from datasets import MODELS, model_file
-from lossless import WAYS
 from peers import timed
-from rows import Row, worst
+from rows import WAYS, Row, worst
 
 NDPRESS = os.environ["NDPRESS_COMMAND"]
 

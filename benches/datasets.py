@@ -1,4 +1,4 @@
-"""The arrays that the benchmark measures: real weights, a real gradient, and generated data."""
+"""The arrays that the benchmark measures: real weights, measured arrays, a real gradient, and generated data."""
 
 from __future__ import annotations
 
@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import real_arrays
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
 
 # By safetensors name. NumPy lacks bfloat16, which travels as uint16.
-NUMPY_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8"}
+NUMPY_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8", "I32": "<i4", "I16": "<i2"}
 MODELS = {
     "MiniLM f32": "sentence-transformers/all-MiniLM-L6-v2",
     "SmolLM2 bf16": "HuggingFaceTB/SmolLM2-135M-Instruct",
@@ -65,6 +66,25 @@ def weights(repository: str) -> Data:
     return Data(kind, np.concatenate(by_kind[kind])[:MOST_BYTES].view(NUMPY_TYPES[kind]))
 
 
+def array_file(name: str) -> Path:
+    path = Path(os.environ["NDPRESS_ARRAYS"], f"{name}.npy")
+    if not path.exists():
+        real_arrays.write(path.parent)
+    return path
+
+
+def measured(name: str) -> Data:
+    values = np.load(array_file(name))
+    return Data(f"{values.dtype.kind.upper()}{8 * values.itemsize}", values)
+
+
+def photograph() -> Bytes:
+    """Matplotlib's portrait of Grace Hopper: rows, columns and three channels."""
+    from matplotlib import cbook, image
+
+    return np.asarray(image.imread(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)), np.uint8)
+
+
 def gradient() -> Data:
     """The float32 elements of an ND4J file, which follow its last type name."""
     path = Path(os.environ["NDPRESS_CORPUS"], "nd4j", "LenetMnist_flattenedGradients.bin")
@@ -95,23 +115,16 @@ def random() -> np.random.Generator:
     return np.random.default_rng(0)
 
 
-def field(kind: str) -> Data:
-    x, y, z = np.meshgrid(*[np.linspace(0, 1, 160)] * 3, indexing="ij")
-    smooth = 280 + 20 * np.sin(6 * x) * np.cos(5 * y) + 10 * np.sin(4 * z + 2 * x)
-    return of(smooth + random().normal(0, 0.01, smooth.shape), kind)
-
-
 def sparse() -> Data:
     source = random()
     return of(np.where(source.random(1 << 23) < 0.05, source.normal(size=1 << 23), 0), "F32")
 
 
 WEIGHTS: dict[str, Callable[[], Data]] = {name: partial(weights, repository) for name, repository in MODELS.items()}
+ARRAYS: dict[str, Callable[[], Data]] = {name: partial(measured, name) for name in real_arrays.ARRAYS}
 OTHERS: dict[str, Callable[[], Data]] = {
     "Whisper f16": lambda: of(weights(MODELS["Whisper f32"]).values, "F16"),
     GRADIENT: gradient,
-    "field f32": lambda: field("F32"),
-    "field f64": lambda: field("F64"),
     "linspace f32": lambda: of(np.linspace(0, 100, 1 << 22), "F32"),
     "linspace f64": lambda: of(np.linspace(0, 100, 1 << 22), "F64"),
     "sorted i64": lambda: of(np.cumsum(random().geometric(0.01, 1 << 22)), "I64"),
@@ -119,11 +132,16 @@ OTHERS: dict[str, Callable[[], Data]] = {
     "ReLU f32": lambda: of(np.maximum(random().normal(size=1 << 23), 0), "F32"),
     "sparse f32": sparse,
 }
-if "NDPRESS_CORPUS" not in os.environ:
+
+
+def others() -> list[str]:
+    """The names of the other data that is at hand."""
+    if "NDPRESS_CORPUS" in os.environ:
+        return list(OTHERS)
     print(f"SKIPPED: the {GRADIENT}, since NDPRESS_CORPUS is not set", file=sys.stderr)
-    del OTHERS[GRADIENT]
+    return [name for name in OTHERS if name != GRADIENT]
 
 
 @cache
 def load(name: str) -> Data:
-    return (WEIGHTS | OTHERS)[name]()
+    return (WEIGHTS | ARRAYS | OTHERS)[name]()

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from functools import cache
-from statistics import geometric_mean
 
 import datasets
 import library
 import peers
-from datasets import OTHERS, WEIGHTS, Data
+from datasets import ARRAYS, WEIGHTS, Data
 from peers import Result
-from rows import Row, table, worst
+from rows import WAYS, Figures, Row, mean, worst
 
-WAYS = ("compress", "decompress")
 GZIP_BYTES = 16_000_000
 
 
@@ -38,18 +37,13 @@ def over(peer: str, figure: str, name: str, ours: str = "EXACT") -> float:
     return float(getattr(results(name)[ours], figure) / getattr(results(name)[peer], figure))
 
 
-def overview() -> str:
-    """Every codec's ratio and speeds on every data set."""
-    columns = ["EXACT", "ZipNN", "Blosc2 zstd", "Blosc2 LZ4", "pcodec", "zstd 1"]
-
-    def cell(result: Result | None) -> str:
-        return f"{result.ratio:.4g}, {result.compress:.2f} / {result.decompress:.2f}" if result else ""
-
-    lines = [[name, *(cell(results(name).get(column)) for column in columns)] for name in WEIGHTS | OTHERS]
-    return table(["data", *columns], lines)
+def figures(title: str, names: Iterable[str]) -> Figures:
+    return Figures(title, {name: {codec: asdict(each) for codec, each in results(name).items()} for name in names})
 
 
-def weights() -> Iterator[Row]:
+def weights() -> Iterator[Row | Figures]:
+    peers.keep_freed_memory()
+    yield figures("weights", WEIGHTS)
     level = library.best_level()
     contestants = [("EXACT", level, (5, 3)), ("EXACT, avx2", "avx2", (2.5, 2))]
     if level != "avx512":
@@ -57,26 +51,31 @@ def weights() -> Iterator[Row]:
         contestants = [("EXACT", level, (2.5, 2))]
     for ours, cpu, targets in contestants:
         for way, target in zip(WAYS, targets, strict=True):
-            each = [over("ZipNN", way, name, ours) for name in WEIGHTS]
-            detail = f"geometric mean of {', '.join(f'{figure:.2f}' for figure in each)}"
-            yield Row(f"EXACT on weights, {cpu}, to {way} / ZipNN", target, geometric_mean(each), detail)
-    yield worst("EXACT's ratio on weights / ZipNN's", 0.999, {name: over("ZipNN", "ratio", name) for name in WEIGHTS})
+            speeds = {name: over("ZipNN", way, name, ours) for name in WEIGHTS}
+            yield mean(f"EXACT on weights, {cpu}, to {way} / ZipNN", target, speeds)
+    for peer, target in (("ZipNN", 0.999), ("Blosc2 zstd", 0.99), ("pcodec", 0.95)):
+        ratios = {name: over(peer, "ratio", name) for name in WEIGHTS}
+        yield worst(f"EXACT's ratio on weights / that of {peer}", target, ratios)
 
 
-def others() -> Iterator[Row]:
+def others() -> Iterator[Row | Figures]:
+    peers.keep_freed_memory()
+    names = datasets.others()
+    yield figures("others", names)
     for peer, target, aside in [("Blosc2 zstd", 0.99, ""), ("pcodec", 0.95, "linspace f64")]:
-        ratios = {name: over(peer, "ratio", name) for name in WEIGHTS | OTHERS if name != aside}
-        yield worst(f"EXACT's ratio on all data{aside and ' but '}{aside} / that of {peer}", target, ratios)
+        ratios = {name: over(peer, "ratio", name) for name in names if name != aside}
+        yield worst(f"EXACT's ratio on the other data{aside and ' but '}{aside} / that of {peer}", target, ratios)
     for peer in ("Blosc2 zstd", "pcodec"):
         for way in WAYS:
             aside = "tokens i64" if (peer, way) == ("pcodec", "decompress") else ""
-            speeds = {name: over(peer, way, name) for name in OTHERS if name != aside}
+            speeds = {name: over(peer, way, name) for name in names if name != aside}
             yield worst(f"EXACT on the other data{aside and ' but '}{aside}, to {way} / {peer}", 1, speeds)
 
 
 def gzip() -> Iterator[Row]:
+    peers.keep_freed_memory()
     speeds, ratios = {}, {}
-    for name in WEIGHTS | OTHERS:
+    for name in [*WEIGHTS, *ARRAYS, *datasets.others()]:
         whole = datasets.load(name)
         data = Data(whole.kind, whole.values.reshape(-1)[: GZIP_BYTES // whole.values.itemsize])
         ours, zlib = peers.measure(data, {"GZIP": peers.ndpress("GZIP", data), "zlib": peers.gzip(data)}).values()

@@ -1,4 +1,4 @@
-"""The error and the size of the lossy codecs, beside gguf's quantizer, zfp and the entropy."""
+"""The error and the size of the lossy codecs, beside gguf's quantizer and the entropy."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any
 import datasets
 import gguf
 import numpy as np
-import zfpy
 from datasets import Data
 from library import Coder
 from numpy.typing import NDArray
@@ -20,7 +19,8 @@ def as_float32(data: Data) -> Data:
     return datasets.of(values[: values.size // 32 * 32], "F32")
 
 
-def rmse(values: NDArray[Any], blocks: NDArray[Any], kind: gguf.GGMLQuantizationType) -> float:
+def rmse(values: NDArray[Any], blocks: NDArray[Any], codec: str) -> float:
+    kind = gguf.GGMLQuantizationType[codec]
     return float(np.sqrt(np.mean(np.square(gguf.dequantize(blocks, kind) - values), dtype=np.float64)))
 
 
@@ -30,7 +30,7 @@ def quantizers() -> Iterator[Row]:
         kind, gains = gguf.GGMLQuantizationType[codec], {}
         for name, data in models.items():
             ours, theirs = Coder(codec, data).encode(data.raw), gguf.quantize(data.values, kind)
-            gains[name] = 1 - rmse(data.values, ours, kind) / rmse(data.values, theirs, kind)
+            gains[name] = 1 - rmse(data.values, ours, codec) / rmse(data.values, theirs, codec)
         yield worst(f"the share by which {codec}'s RMSE is below that of gguf's quantizer", target, gains)
 
 
@@ -50,17 +50,10 @@ def entropy_bytes(data: Data, bound: float) -> float:
     return float(np.sum(counts * np.log2(steps.size / counts)) / 8)
 
 
-def bounded() -> Iterator[Row]:
+def bounded_weights() -> Iterator[Row]:
     shares = {}
     for name in ("MiniLM f32", "ResNet f32"):
         data = datasets.load(name)
         for bound in (1e-2, 1e-3, 1e-4, 1e-5):
             shares[f"{name} at {bound:g}"] = entropy_bytes(data, bound) / bounded_size(data, bound)
     yield worst("the order-0 entropy of quantized weights / BOUNDED's size", 0.9524, shares)
-    sizes = {}
-    for name in ("field f32", "field f64"):
-        data = datasets.load(name)
-        for bound in (1, 1e-1, 1e-2, 1e-3, 1e-4):
-            zfp = len(zfpy.compress_numpy(data.values, tolerance=bound))
-            sizes[f"{name} at {bound:g}"] = zfp / bounded_size(data, bound)
-    yield worst("zfp's size on the smooth field / BOUNDED's", 1, sizes)

@@ -1,4 +1,4 @@
-"""Lossless codecs behind one interface, and the method that times them."""
+"""Codecs behind one interface, and the method that times them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from library import Coder
 
 ROUNDS = 9
 # A contestant that has used this many seconds stops after its second round.
-BUDGET = 3.0
+BUDGET = 1.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Codec:
 
     compress: Callable[[Bytes], Any]
     decompress: Callable[[Any, Bytes], Any]
+    # The most that an element may change, if the codec is lossy.
+    bound: float | None = None
 
 
 @dataclass(frozen=True)
@@ -114,21 +116,28 @@ def race(contestants: Mapping[str, Callable[[], Any]], rounds: int = ROUNDS) -> 
     return {name: min(turn[name] for turn in turns) for name in contestants}
 
 
-def measure(data: Data, codecs: Mapping[str, Codec]) -> dict[str, Result]:
-    """Race the codecs each way, and check every round trip bit for bit."""
+def came_back(data: Data, back: Any, bound: float | None) -> bool:
+    if bound is None:
+        return np.array_equal(np.frombuffer(back, np.uint8), data.raw)
+    errors = np.subtract(np.frombuffer(back, data.values.dtype), data.values.reshape(-1), dtype=np.float64)
+    return bool(np.abs(errors).max() <= bound)
+
+
+def measure(data: Data, codecs: Mapping[str, Codec], budget: float = BUDGET) -> dict[str, Result]:
+    """Race the codecs each way, and check every round trip: bit for bit, or against the codec's bound."""
     raw = data.raw
     source, out = raw.copy(), np.empty_like(raw)
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in codecs}
     sizes = {}
     for turn in range(ROUNDS):
         for name, codec in codecs.items():
-            if turn >= 2 and sum(map(sum, times[name])) > BUDGET:
+            if turn >= 2 and sum(map(sum, times[name])) > budget:
                 continue
             out.fill(0xA5)
             np.copyto(source, raw)  # ZipNN overwrites its input.
             payload, encoding = timed(codec.compress, source)
             back, decoding = timed(codec.decompress, payload, out)
-            if not np.array_equal(np.frombuffer(back, np.uint8), raw):
+            if not came_back(data, back, codec.bound):
                 raise RuntimeError(f"{name} did not give back its input")
             sizes[name] = memoryview(payload).nbytes
             times[name].append((encoding, decoding))

@@ -1,0 +1,34 @@
+"""The ND4J plug-in, by the JMH benchmark in java/bench."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from datasets import MODELS, model_file
+from rows import WAYS, Row
+
+
+def plugin() -> Iterator[Row]:
+    if not shutil.which("mvn"):
+        print("SKIPPED: the ND4J plug-in, since there is no Maven; `scripts/test java` installs it", file=sys.stderr)
+        return
+    pom = Path(__file__).parent.parent / "java" / "pom.xml"
+    model = model_file(MODELS["MiniLM f32"])
+    command = ["mvn", "-q", "-f", str(pom), "-pl", "bench", "-am", "-DskipTests", f"-Dmodel={model}", "package"]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def speed(way: str, what: str) -> float:
+        if found := re.search(rf"\b{way} .*{what} +([\d.]+) MB/s", output):
+            return float(found[1])
+        raise RuntimeError(f"the benchmark did not measure {what} to {way}:\n{output}")
+
+    for way in WAYS:
+        ours, native, gzip, direct = (speed(way, what) for what in ("plug-in", "native", "GZIP", "direct buffers"))
+        detail = f"{ours:,.0f} MB/s, {ours / gzip:.0f} times ND4J's GZIP"
+        yield Row(f"EXACT through the ND4J plug-in, to {way} / the C call", 0.5, ours / native, detail, topic="java")
+        yield Row(f"EXACT on direct buffers, to {way} / the C call", 0.9, direct / native, topic="java")
