@@ -3,7 +3,7 @@
 use super::exact::chunks::{self, ChunkCoder, ChunkFormat};
 use super::exact::plan::WordInfo;
 use super::exact::scratch::Arena;
-use super::exact::{Exact, words};
+use super::exact::{Exact, stages};
 use super::{Codec, Job, OptionInfo};
 use crate::array::CodecKind;
 use crate::dtype::DType;
@@ -64,11 +64,11 @@ impl Codec for BitRound {
     fn encode(&self, job: &Job<'_>, src: &[u8], dst: &mut [u8]) -> Result<usize> {
         let rounding = rounding(job)?;
         let info = WordInfo::new(job.dtype(), job.shape())?;
-        let room = |len| Arena::cost(len) + words::room(info.width, len);
+        let room = |len| Arena::cost(len) + stages::room(info.width, len);
         self.chunks.encode_pieces(job, chunks::pieces(job, src), dst, room, |tools, mut arena, elements, chunk| {
             let rounded = &mut arena.take(elements.len())[..elements.len()];
             rounding.round(tools.level, elements, rounded);
-            chunk.write(rounded, |body| words::encode(tools, arena, &info, rounded, body))
+            chunk.write(rounded, |body| stages::survey_and_encode(tools, arena, &info, rounded, body))
         })
     }
 

@@ -6,7 +6,7 @@ use crate::data::{KINDS, Kind, ROW, Random, entropy_bytes, fixed_width_types, ma
 use crate::{at_each_level, decode, encode, with_threads};
 
 /// Checks that all coders write one payload, and read it back.
-fn round_trip(coders: &[Coder], dtype: DType, shape: &[usize], elements: &[u8], what: &str) -> Vec<u8> {
+pub fn round_trip(coders: &[Coder], dtype: DType, shape: &[usize], elements: &[u8], what: &str) -> Vec<u8> {
     let payload = encode(&coders[0], dtype, shape, elements);
     for (index, coder) in coders.iter().enumerate() {
         let place = format!("{what} {dtype} {shape:?}, coder {index}");

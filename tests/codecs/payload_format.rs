@@ -6,7 +6,7 @@ use ndpress::{Coder, DType, ErrorKind};
 
 use crate::bounded::FLOATS;
 use crate::data::{KINDS, Kind, ROW, Random, make};
-use crate::{at_each_level, decode, encode, interpolation, reference, with_threads};
+use crate::{at_each_level, decode, encode, interpolation, measured, reference, with_threads};
 
 /// A codec's name, a type, a count and a payload.
 type Sample = (&'static str, DType, usize, Vec<u8>);
@@ -41,6 +41,13 @@ fn grid_samples() -> Vec<Sample> {
     cases.map(sample).collect()
 }
 
+/// Payloads with the stages for measured data and plain bytes.
+fn measured_samples() -> Vec<Sample> {
+    let coder = with_threads("EXACT", 1);
+    let sample = |case: measured::Case| ("EXACT", case.dtype, case.count(), case.encode(&coder));
+    measured::small_cases().into_iter().map(sample).collect()
+}
+
 /// Frames a body as one chunk, with a sound checksum.
 pub fn chunk(format: u8, count: usize, body: &[u8]) -> Vec<u8> {
     let varint = |value: usize| [value as u8 | 0x80, (value >> 7) as u8 | 0x80, (value >> 14) as u8];
@@ -52,7 +59,7 @@ pub fn chunk(format: u8, count: usize, body: &[u8]) -> Vec<u8> {
 #[test]
 fn an_independent_decoder_reads_every_stage() {
     let mut met = BTreeSet::new();
-    for (name, dtype, count, payload) in [samples(3), samples(1400), grid_samples()].concat() {
+    for (name, dtype, count, payload) in [samples(3), samples(1400), grid_samples(), measured_samples()].concat() {
         let elements = decode(&with_threads(name, 1), dtype, count, &payload).unwrap();
         assert!(reference::decode(dtype, &payload, &mut met) == elements, "{name} {dtype}");
     }
@@ -61,7 +68,7 @@ fn an_independent_decoder_reads_every_stage() {
 
 #[test]
 fn the_examples_of_the_page_decode() {
-    let page = include_str!("../../docs/format-payloads.md");
+    let page = concat!(include_str!("../../docs/format-payloads.md"), include_str!("../../docs/format-stages.md"));
     let hex = |block: &str| -> Vec<u8> {
         let lines = block.split("```").next().unwrap().lines();
         let digits = lines.flat_map(|line| line.split("  ").next().unwrap().split_whitespace());
@@ -69,10 +76,12 @@ fn the_examples_of_the_page_decode() {
     };
     let examples: Vec<_> = page.split("```hex").skip(1).map(hex).collect();
     let ramp: Vec<u8> = (1..=8_i32).flat_map(|index| (10 * index).to_le_bytes()).collect();
-    assert_eq!(examples.len(), 2);
+    assert_eq!(examples.len(), 3);
     for coder in at_each_level("EXACT") {
         assert_eq!(decode(&coder, DType::Int32, 8, &examples[0]).unwrap(), ramp);
         assert_eq!(decode(&coder, DType::UInt8, 22, &examples[1]).unwrap(), b"abracadabraabracadabra");
+        let two_values = [0.5_f32, 8.0, 8.0, 0.5].map(f32::to_le_bytes).as_flattened().repeat(2);
+        assert_eq!(decode(&coder, DType::Float32, 8, &examples[2]).unwrap(), two_values);
     }
 }
 
@@ -101,7 +110,7 @@ fn cut_long_and_damaged_payloads_are_refused() {
 fn crafted_payloads_give_an_error_or_the_same_elements_at_every_level() {
     let (mut random, mut accepted, mut refused) = (Random(5), 0, 0);
     let levels = [at_each_level("EXACT"), at_each_level("BOUNDED")];
-    for (name, dtype, count, payload) in [samples(23), grid_samples()].concat() {
+    for (name, dtype, count, payload) in [samples(23), grid_samples(), measured_samples()].concat() {
         for _ in 0..250 {
             let mut crafted = payload[..payload.len() - 4].to_vec();
             for _ in 0..=random.below(3) {
@@ -144,7 +153,7 @@ fn the_largest_and_deepest_chunk_decodes() {
 #[test]
 fn reserved_numbers_ask_for_a_newer_ndpress() {
     let (exact, bounded) = (with_threads("EXACT", 1), with_threads("BOUNDED", 1));
-    let cases = [(&exact, 200, &[0_u8][..]), (&exact, 1, &[64]), (&exact, 1, &[0, 5]), (&bounded, 2, &[4])];
+    let cases = [(&exact, 200, &[0_u8][..]), (&exact, 1, &[128]), (&exact, 1, &[0, 5]), (&bounded, 2, &[4])];
     for (coder, format, body) in cases {
         let error = decode(coder, DType::Float32, 9, &chunk(format, 9, body)).unwrap_err();
         assert!(

@@ -1,6 +1,7 @@
 //! A plain decoder, written from `docs/format-payloads.md` alone. It panics on what the page forbids.
 
 mod bounded;
+mod stages;
 
 use std::collections::BTreeSet;
 
@@ -13,7 +14,7 @@ struct Input<'a> {
 }
 
 /// Every name that [`decode`] can note.
-pub const STAGES: [&str; 23] = [
+pub const STAGES: [&str; 38] = [
     "raw",
     "lag",
     "three lags",
@@ -28,6 +29,21 @@ pub const STAGES: [&str; 23] = [
     "wide leaf",
     "zstd",
     "partitioned",
+    "holes",
+    "lags across holes",
+    "unmapped",
+    "scaled",
+    "grids",
+    "divided",
+    "corrected",
+    "table",
+    "channels",
+    "wide ranks",
+    "shifted",
+    "ranges",
+    "big-endian",
+    "scattered part",
+    "several parts",
     "lossless",
     "quantized",
     "outliers",
@@ -56,7 +72,7 @@ pub fn decode(dtype: DType, payload: &[u8], met: &mut BTreeSet<&'static str>) ->
         }
         let mut body = Input { bytes: body, met: input.met };
         let words = match format {
-            1 => body.words(count * size / width, width),
+            1 => body.exact(count * size / width, width),
             2 => body.bounded(dtype, count, None),
             _ => panic!("format {format}"),
         };

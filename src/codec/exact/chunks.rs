@@ -10,7 +10,7 @@ use crate::runtime::Runtime;
 /// The most bytes that a chunk may decode to.
 pub(in crate::codec) const MAX_CHUNK_BYTES: usize = 1 << 20;
 /// What the encoder aims for, so that a chunk's work stays in the second-level cache.
-const CHUNK_BYTES: usize = 256 << 10;
+pub(super) const CHUNK_BYTES: usize = 256 << 10;
 const CHECKSUM_BYTES: usize = 4;
 const MAX_FRAME_BYTES: usize = 1 + 2 * varint_len(MAX_CHUNK_BYTES) + CHECKSUM_BYTES;
 /// Less than this is not worth waking another thread.
@@ -41,14 +41,28 @@ pub(in crate::codec) struct ChunkCoder {
 }
 
 pub(in crate::codec) fn bound(job: &Job<'_>) -> Result<usize> {
-    job.checked_bound(job.byte_len().checked_add(job.byte_len().div_ceil(CHUNK_BYTES) * MAX_FRAME_BYTES))
+    job.checked_bound(job.byte_len().checked_add(most_chunks(job) * MAX_FRAME_BYTES))
+}
+
+/// The most chunks that the [`bound`] has room for.
+pub(super) fn most_chunks(job: &Job<'_>) -> usize {
+    job.byte_len().div_ceil(CHUNK_BYTES)
 }
 
 /// The elements of each chunk, as they are usually cut.
 pub(in crate::codec) fn pieces<'a>(job: &Job<'_>, src: &'a [u8]) -> std::slice::Chunks<'a, u8> {
-    // Equal shares leave no short last chunk, whose tables would not pay.
+    equal_pieces(job, src, CHUNK_BYTES)
+}
+
+/// The elements of each chunk, in as few as the format allows.
+pub(super) fn large_pieces<'a>(job: &Job<'_>, src: &'a [u8]) -> std::slice::Chunks<'a, u8> {
+    equal_pieces(job, src, MAX_CHUNK_BYTES)
+}
+
+/// Equal shares leave no short last chunk, whose tables would not pay.
+fn equal_pieces<'a>(job: &Job<'_>, src: &'a [u8], most_bytes: usize) -> std::slice::Chunks<'a, u8> {
     let len = src.len().max(1);
-    src.chunks(len.div_ceil(len.div_ceil(CHUNK_BYTES)).next_multiple_of(PADDING * job.element_size()))
+    src.chunks(len.div_ceil(len.div_ceil(most_bytes)).next_multiple_of(PADDING * job.element_size()))
 }
 
 fn runtime_for(job: &Job<'_>) -> Runtime {
@@ -78,15 +92,15 @@ impl ChunkCoder {
     /// Has `encode` write each piece as a chunk, and return the chunk's length.
     ///
     /// Each piece has at most [`MAX_CHUNK_BYTES`], and there are no more of them than of the usual [`pieces`].
-    pub fn encode_pieces<'a>(
+    pub fn encode_pieces<P: AsRef<[u8]> + Send>(
         &self,
         job: &Job<'_>,
-        pieces: impl ExactSizeIterator<Item = &'a [u8]> + Clone + Send + Sync,
+        pieces: impl ExactSizeIterator<Item = P> + Clone + Send + Sync,
         dst: &mut [u8],
         room: impl Fn(usize) -> usize + Sync,
-        encode: impl Fn(&mut Tools, Arena<'_>, &[u8], ChunkWriter<'_>) -> usize + Sync,
+        encode: impl Fn(&mut Tools, Arena<'_>, P, ChunkWriter<'_>) -> usize + Sync,
     ) -> Result<usize> {
-        let Some(longest) = pieces.clone().map(<[u8]>::len).max() else { return Ok(0) };
+        let Some(longest) = pieces.clone().map(|piece| piece.as_ref().len()).max() else { return Ok(0) };
         let runtime = runtime_for(job);
         let borrow = || self.pool.borrow(runtime.level());
         runtime.concatenate(
@@ -94,12 +108,13 @@ impl ChunkCoder {
             longest + MAX_FRAME_BYTES,
             dst,
             borrow,
-            |scratch, (index, elements), chunk| {
-                let (tools, arena) = scratch.open(room(elements.len()))?;
+            |scratch, (index, piece), chunk| {
+                let (tools, arena) = scratch.open(room(piece.as_ref().len()))?;
                 // Threads tend to take the chunks in turn.
-                tools.prefetcher = Prefetcher::new(pieces.clone().nth(index + runtime.threads()).unwrap_or_default());
+                let next = pieces.clone().nth(index + runtime.threads());
+                tools.prefetcher = next.map(|next| Prefetcher::new(next.as_ref())).unwrap_or_default();
                 let chunk = ChunkWriter { format: self.format, element_size: job.element_size(), room: chunk };
-                Ok(encode(tools, arena, elements, chunk))
+                Ok(encode(tools, arena, piece, chunk))
             },
         )
     }

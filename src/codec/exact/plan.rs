@@ -1,9 +1,8 @@
 //! Chooses the transforms of a run of words: each candidate's size is estimated from a sample, and the least wins.
 
+pub(in crate::codec) use super::info::WordInfo;
 use super::residuals::{MIN_WORDS, Sampler};
 use super::sample::{BIT, Saving};
-use crate::dtype::DType;
-use crate::error::Result;
 use crate::kernel::exact::with_width;
 
 pub(super) const MAX_LAGS: usize = 3;
@@ -11,33 +10,6 @@ pub(super) const MAX_LAGS: usize = 3;
 const PASS_SAVING: Saving = Saving::one_in(64);
 /// and this much a word besides, which is the noise in a sample's estimate.
 const ESTIMATE_NOISE: u64 = BIT / 32;
-
-/// The bytes in a word: an element, or one part of a complex one.
-pub(super) fn word_width(dtype: DType) -> Result<usize> {
-    Ok(dtype.width()? >> u8::from(dtype.is_complex()))
-}
-
-/// What the type and the shape tell the encoder.
-pub(in crate::codec) struct WordInfo {
-    pub width: usize,
-    pub is_float: bool,
-    /// Whether the exponent has 8 bits or more.
-    has_long_exponent: bool,
-    /// The distances, in words, to the neighbours along the last dimensions.
-    neighbours: Vec<usize>,
-}
-
-impl WordInfo {
-    pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
-        let width = word_width(dtype)?;
-        let is_float = dtype.is_float() || dtype.is_complex();
-        let mut neighbours = vec![dtype.width()? / width];
-        for &extent in shape.iter().skip(1).rev().filter(|&&extent| extent > 1).take(2) {
-            neighbours.push(neighbours[neighbours.len() - 1].saturating_mul(extent));
-        }
-        Ok(Self { width, is_float, has_long_exponent: is_float && dtype != DType::Float16, neighbours })
-    }
-}
 
 /// The transforms of one run of words, in the order in which the encoder applies them.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +24,20 @@ pub(super) struct Plan {
 impl Plan {
     pub fn choose(info: &WordInfo, words: &[u8]) -> Self {
         with_width!(info.width, W => choose(&Sampler::<W>::new(words, info.is_float), info))
+    }
+
+    /// For words with holes, which `flags` tell. It goes by the places that are far from any.
+    pub fn choose_beside_holes(info: &WordInfo, words: &[u8], flags: &[u8]) -> Self {
+        with_width!(info.width, W => {
+            let mut sampler = Sampler::<W>::new(words, info.is_float);
+            sampler.avoid_holes(flags, info.useful_lags(flags.len()));
+            choose(&sampler, info)
+        })
+    }
+
+    /// What is left to do once every other lag has been applied.
+    pub fn with_only_lag(self, lag: usize) -> Self {
+        Self { lags: [lag; MAX_LAGS], lag_count: self.lags().iter().filter(|&&other| other == lag).count(), ..self }
     }
 
     pub fn lags(&self) -> &[usize] {
@@ -95,11 +81,11 @@ impl Candidate {
 }
 
 fn choose<const W: usize>(sampler: &Sampler<'_, W>, info: &WordInfo) -> Plan {
-    let plain = Plan { gather_exponent: info.has_long_exponent, ..Plan::default() };
+    let plain = Plan { gather_exponent: info.has_long_exponent(), ..Plan::default() };
     if sampler.count() < MIN_WORDS {
         return plain;
     }
-    let lags = info.neighbours.iter().copied().filter(|&lag| lag <= sampler.count() / 2);
+    let lags = info.useful_lags(sampler.count());
     let may_predict = sampler.has_alike_neighbours(lags.clone());
     // Negative integers would tell their sign again in each upper plane.
     let may_fold = !info.is_float && W > 1 && sampler.has_negatives();

@@ -16,19 +16,19 @@ const MIN_BYTES: usize = 256;
 const ENOUGH_PLACES: usize = 96;
 const MAX_PLACES: usize = 256;
 /// Chance rarely repeats this many bits, and a shorter match would save nothing.
-const MATCH_BITS: u64 = 36;
+pub(super) const MATCH_BITS: u64 = 36;
 /// The table of the stretches that were seen has four slots for each place.
 const SLOT_BITS: u32 = (4 * MAX_PLACES).ilog2();
 
-/// About what percentage of `count` padded bytes, of the given entropy, repeat earlier ones.
-pub(super) fn percent(level: Level, bytes: &[u8], count: usize, entropy: u64) -> usize {
+/// About what percentage of `count` padded bytes, of the given entropy, repeat `match_bits` of earlier ones.
+pub(super) fn percent(level: Level, bytes: &[u8], count: usize, entropy: u64, match_bits: u64) -> usize {
     if count < MIN_BYTES {
         return 0;
     }
     let bytes_for = |bits: u64| (bits * BIT).div_ceil(entropy.max(BIT)) as usize;
     // A pattern of 3 to 6 bits, so that it occurs about 2^9 times in a short plane and soon enough in a long one.
     let pattern_len = bytes_for(u64::from(count.ilog2()).clamp(12, 15) - 9);
-    let match_len = bytes_for(MATCH_BITS);
+    let match_len = bytes_for(match_bits);
     let mut places = [0; MAX_PLACES];
     let mut tried = 0;
     let mut repeats = 0;

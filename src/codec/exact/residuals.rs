@@ -1,6 +1,6 @@
 //! Samples what prediction leaves of a run of words, and estimates its entropy.
 
-use super::sample::{NEW_SYMBOL, spread, weighted_log2};
+use super::sample::{GOLDEN_RATIO, NEW_SYMBOL, eight, spread, weighted_log2};
 use crate::kernel::exact::predict::{value, zigzag};
 
 /// Points are taken in runs of this many, which share their cache lines.
@@ -13,26 +13,49 @@ const WORDS_PER_POINT: usize = 8;
 pub(super) const MIN_WORDS: usize = MIN_POINTS + RUN;
 /// The median of this many points is near enough to that of all.
 const MEDIAN_POINTS: usize = 31;
+/// How many places to try for a run that is clear of holes.
+const CLEAR_RUN_TRIES: usize = 16;
 
 pub(super) struct Sampler<'a, const W: usize> {
     words: &'a [[u8; W]],
     is_float: bool,
+    /// Where the runs start, if holes have moved them from their usual places.
+    moved_runs: Vec<usize>,
 }
 
 impl<'a, const W: usize> Sampler<'a, W> {
     pub fn new(words: &'a [u8], is_float: bool) -> Self {
-        Self { words: words.as_chunks().0, is_float }
+        Self { words: words.as_chunks().0, is_float, moved_runs: Vec::new() }
     }
 
     pub fn count(&self) -> usize {
         self.words.len()
     }
 
+    /// Moves each run, if it can, to where it has no hole, and nor have its neighbours at the lags.
+    pub fn avoid_holes(&mut self, flags: &[u8], lags: impl Iterator<Item = usize> + Clone) {
+        if self.count() < MIN_WORDS {
+            return;
+        }
+        // The words just before a run count too, since they predict it. Before the first word there is no hole.
+        let is_clear = |at: usize| at < RUN || eight(flags, at) & eight(flags, at - RUN / 2) == u64::MAX;
+        let is_usable = |&at: &usize| is_clear(at) && lags.clone().all(|lag| is_clear(at.saturating_sub(lag)));
+        let places = self.count() - 2 * RUN;
+        // A share of the places by the golden ratio, so that each try lands far from all before it.
+        let jump = (((GOLDEN_RATIO >> 32) * places as u64) >> 32) as usize | 1;
+        let moved = self.runs(MAX_POINTS).map(|start| {
+            let mut tries = (0..CLEAR_RUN_TRIES).map(|tried| RUN + (start + tried * jump) % places);
+            tries.find(is_usable).unwrap_or(start)
+        });
+        self.moved_runs = moved.collect();
+    }
+
     /// Where the runs of points start.
     fn runs(&self, most_points: usize) -> impl Iterator<Item = usize> + Clone {
         let runs = (self.count() / WORDS_PER_POINT).clamp(MIN_POINTS, most_points) / RUN;
         // The first words have no neighbours, and would look far more common than they are.
-        spread(self.count() - RUN, runs, RUN).map(|at| at + RUN)
+        let usual = spread(self.count() - RUN, runs, RUN).map(|at| at + RUN);
+        usual.enumerate().map(|(run, at)| self.moved_runs.get(run).copied().unwrap_or(at))
     }
 
     pub fn has_negatives(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::simd::{MAX_LANES, Side, Simd, dispatch};
 use super::strips::{self, STRIP, get, live, put, vectors};
-use super::{Prefetcher, Run};
+use super::{Prefetcher, Run, with_width};
 use crate::kernel::Level;
 
 /// The number of set bits.
@@ -15,6 +15,26 @@ pub(crate) fn count(level: Level, mask: &[u8]) -> usize {
         }
         ones + rest.iter().fold(0_u64, |word, &byte| word << 8 | u64::from(byte)).count_ones() as usize
     })
+}
+
+/// Repeats each bit of a mask of words for each of a word's `width` bytes.
+pub(crate) fn widen(mask: &[u8], width: usize, wide: &mut [u8]) {
+    fn all<const W: usize>(mask: &[u8], wide: &mut [[u8; W]]) {
+        let widened: &[[u8; W]; 256] = &const {
+            let mut table = [[0; W]; 256];
+            let mut bit = 0;
+            while bit < 256 * 8 * W {
+                let (byte, place) = (bit / (8 * W), bit % (8 * W));
+                table[byte][place / 8] |= ((byte >> (place / W) & 1) as u8) << (place % 8);
+                bit += 1;
+            }
+            table
+        };
+        for (wide, &byte) in wide.iter_mut().zip(mask) {
+            *wide = widened[usize::from(byte)];
+        }
+    }
+    with_width!(width, W => all::<W>(mask, wide.as_chunks_mut().0))
 }
 
 /// Whether all the bytes equal the first.

@@ -8,16 +8,21 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+pub(crate) mod holes;
 pub(crate) mod masks;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+pub(crate) mod phases;
 pub(crate) mod planes;
 mod portable;
 pub(crate) mod predict;
 mod prefetcher;
 pub(crate) mod ranks;
+pub(crate) mod scaled;
+pub(crate) mod shift;
 pub(super) mod simd;
 mod strips;
+pub(crate) mod table;
 
 pub(crate) use prefetcher::Prefetcher;
 

@@ -28,6 +28,12 @@ pub(crate) fn zigzag<const W: usize>(signed: u64) -> u64 {
     value(word::<W>(signed << 1 ^ negative.wrapping_neg()))
 }
 
+/// Undoes [`zigzag`].
+#[inline(always)]
+pub(crate) fn unzigzag(folded: u64) -> u64 {
+    folded >> 1 ^ (folded & 1).wrapping_neg()
+}
+
 /// Writes each word less the one `lag` places before it. The first `lag` words are copied.
 pub(crate) fn difference(level: Level, width: usize, words: &[u8], lag: usize, differences: &mut [u8]) {
     #[inline(always)]
@@ -101,8 +107,7 @@ pub(crate) fn unfold(level: Level, width: usize, words: &mut [u8], center: u64) 
     #[inline(always)]
     fn all<const W: usize>(words: &mut [[u8; W]], center: u64) {
         for now in words {
-            let folded = value(*now);
-            *now = word((folded >> 1 ^ (folded & 1).wrapping_neg()).wrapping_add(center));
+            *now = word(unzigzag(value(*now)).wrapping_add(center));
         }
     }
     with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks_mut().0, center)))

@@ -24,11 +24,18 @@ pub(in crate::codec) fn encode_constant(byte: u8, count: usize, out: &mut ByteWr
     if count == 0 { Some(()) } else { out.bytes(&[CONSTANT, byte]) }
 }
 
-/// `least_match` is the shortest repeat to look for, or 0 to leave that to zstd.
+/// How hard zstd looks for repeats.
+#[derive(Clone, Copy)]
+pub(in crate::codec) struct Search {
+    pub level: i32,
+    /// The shortest repeat to look for, or 0 to leave that to zstd.
+    pub least_match: u32,
+}
+
 pub(in crate::codec) fn encode_zstd(
     tools: &mut Tools,
     bytes: &[u8],
-    least_match: u32,
+    search: Search,
     out: &mut ByteWriter<'_>,
 ) -> Option<()> {
     if tools.zstd_encoder.is_none() {
@@ -37,8 +44,8 @@ pub(in crate::codec) fn encode_zstd(
     let encoder = tools.zstd_encoder.as_mut()?;
     // An attempt that ran out of room has left its frame open.
     encoder.reset(ResetDirective::SessionOnly).ok()?;
-    encoder.set_parameter(CParameter::CompressionLevel(1)).ok()?;
-    encoder.set_parameter(CParameter::MinMatch(least_match)).ok()?;
+    encoder.set_parameter(CParameter::CompressionLevel(search.level)).ok()?;
+    encoder.set_parameter(CParameter::MinMatch(search.least_match)).ok()?;
     out.byte(ZSTD)?;
     out.counted(|room| encoder.compress2(room, bytes).ok())
 }
@@ -85,7 +92,7 @@ fn write(
     out: &mut ByteWriter<'_>,
 ) -> Option<()> {
     match coding {
-        Coding::Zstd => encode_zstd(tools, &bytes[..count], 0, out),
+        Coding::Zstd => encode_zstd(tools, &bytes[..count], Search { level: 1, least_match: 0 }, out),
         Coding::Huffman(code) => {
             out.byte(HUFFMAN)?;
             tree::encode(tools, arena, code, bytes, count, out)

@@ -9,7 +9,7 @@ mod policy;
 mod tree;
 
 pub(in crate::codec) use decoder::{decode_bytes, decode_mask, decode_parts, decode_unpadded};
-pub(in crate::codec) use encoder::{Series, encode, encode_constant, encode_zstd};
+pub(in crate::codec) use encoder::{Search, Series, encode, encode_constant, encode_zstd};
 
 use super::scratch::Arena;
 

@@ -168,7 +168,8 @@ fn zstd<'a>(plane: &'a mut Estimates<'_>) -> Option<Candidate<'a>> {
         return None;
     }
     let entropy = plane.histogram.as_ref().map_or(8 * BIT, Histogram::entropy);
-    if repeats::percent(plane.level, plane.bytes, plane.count, entropy) < repeats::WORTH_SEARCHING {
+    if repeats::percent(plane.level, plane.bytes, plane.count, entropy, repeats::MATCH_BITS) < repeats::WORTH_SEARCHING
+    {
         plane.history.lacks_repeats = true;
         return None;
     }

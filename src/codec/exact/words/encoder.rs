@@ -7,23 +7,43 @@ use super::policy::{self, Arrangement, Planes};
 use super::{FOLDED, GATHERED, MASKED, PAIRED};
 use crate::codec::exact::bytes::ByteWriter;
 use crate::codec::exact::plan::{Plan, WordInfo};
-use crate::codec::exact::plane::{self, Series};
+use crate::codec::exact::plane::{self, Search, Series};
 use crate::codec::exact::scratch::{Arena, Tools};
 use crate::kernel::exact::masks::{self, ByteTest};
 use crate::kernel::exact::planes::{self, MAX_WIDTH};
 use crate::kernel::exact::{Run, predict};
 
-/// In bytes. Shorter repeats of ids would save a fifteenth of the size, and take a tenth of the time.
-const LEAST_PAIRED_MATCH: u32 = 7;
+/// Shorter repeats of ids would save a fifteenth of the size, and take a tenth of the time.
+const PAIRED_SEARCH: Search = Search { level: 1, least_match: 7 };
+/// A chunk cannot refer to the one before it, as zstd's own stream does. From this length on, where there may be one,
+/// a level more than zstd's fastest makes up for that.
+const LONG_TEXT_BYTES: usize = 256 << 10;
 
 pub(in crate::codec) fn encode(
     tools: &mut Tools,
-    mut arena: Arena<'_>,
+    arena: Arena<'_>,
     info: &WordInfo,
     words: &[u8],
     out: &mut ByteWriter<'_>,
 ) -> Option<()> {
-    let plan = &Plan::choose(info, words);
+    encode_planned(tools, arena, info, &Plan::choose(info, words), words, out)
+}
+
+/// Writes one-byte words as one zstd plane.
+pub(in crate::codec::exact) fn encode_text(tools: &mut Tools, bytes: &[u8], out: &mut ByteWriter<'_>) -> Option<()> {
+    write_header(&Plan::default(), 0, 1, out)?;
+    let level = if bytes.len() < LONG_TEXT_BYTES { 1 } else { 2 };
+    plane::encode_zstd(tools, bytes, Search { level, least_match: 0 }, out)
+}
+
+pub(in crate::codec::exact) fn encode_planned(
+    tools: &mut Tools,
+    mut arena: Arena<'_>,
+    info: &WordInfo,
+    plan: &Plan,
+    words: &[u8],
+    out: &mut ByteWriter<'_>,
+) -> Option<()> {
     let width = info.width;
     let count = words.len() / width;
     let stride = Arena::cost(count);
@@ -117,7 +137,7 @@ fn write_pair(
 ) -> Option<()> {
     let alternating = &mut arena.take(2 * count)[..2 * count];
     planes::join(tools.level, &pair.map(Run::Bytes), false, alternating);
-    plane::encode_zstd(tools, alternating, LEAST_PAIRED_MATCH, out)
+    plane::encode_zstd(tools, alternating, PAIRED_SEARCH, out)
 }
 
 /// Writes the mask of the words that are not zero, and then the two parts of each plane.

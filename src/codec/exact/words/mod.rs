@@ -8,6 +8,7 @@ mod policy;
 
 pub(in crate::codec) use decoder::decode;
 pub(in crate::codec) use encoder::encode;
+pub(super) use encoder::{encode_planned, encode_text};
 
 use super::plan::MAX_LAGS;
 use super::plane;

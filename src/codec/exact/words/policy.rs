@@ -70,7 +70,7 @@ fn paired(planes: &Planes<'_>) -> Option<Arrangement> {
     let low_entropy = entropy(low);
     let high_entropy = entropy(high);
     if low_entropy.min(high_entropy) <= MIN_PAIRED_ENTROPY
-        || repeats::percent(level, low.bytes, count, low_entropy) < MIN_PAIRED_REPEATS
+        || repeats::percent(level, low.bytes, count, low_entropy, repeats::MATCH_BITS) < MIN_PAIRED_REPEATS
     {
         return None;
     }
