@@ -4,8 +4,11 @@
 #
 # shellcheck disable=SC2034 # The scripts use these variables.
 
+readonly RELEASED_COMMIT=9d5b1cc753ea5a381726e9e0c2abb6eafbb3fcd9 # 0.1.0
 readonly CBINDGEN_VERSION=0.29.4
 readonly FLATC_VERSION=25.12.19
+# Code for these is only type-checked.
+readonly OTHER_SYSTEMS=(aarch64-apple-darwin x86_64-pc-windows-msvc)
 readonly EVERYTHING=(--locked --workspace --features ndpress/capi)
 # With an example among them, dependencies get the features that tests ask for, so that one build serves both.
 readonly PRODUCTS=(--lib --bins --examples)
@@ -41,6 +44,19 @@ need_cbindgen() {
     hash -r
 }
 
+# Sets `released` to a folder with the source of the last release. That comes from git's history, or from the remote
+# of a shallow clone. A checkout that has neither can name such a folder in NDPRESS_RELEASED_SOURCE.
+need_released_source() {
+    released=${NDPRESS_RELEASED_SOURCE:-$tools/source-$RELEASED_COMMIT}
+    [[ -f $released/Cargo.toml ]] && return
+    if ! { git cat-file -e $RELEASED_COMMIT || git fetch --quiet --depth=1 origin $RELEASED_COMMIT; } 2>/dev/null; then
+        say "git lacks the last release, commit $RELEASED_COMMIT; name its source in NDPRESS_RELEASED_SOURCE"
+        return 1
+    fi
+    git archive --prefix="${released##*/}.part/" $RELEASED_COMMIT | { mkdir -p "$tools" && tar -xC "${released%/*}"; } &&
+        mv "$released.part" "$released"
+}
+
 # Debian's flatc is too old for the flatbuffers crate.
 need_flatc() {
     has_version flatc $FLATC_VERSION && return
@@ -64,11 +80,12 @@ need_apt() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# The oldest Rust that ndpress supports, with the standard library for aarch64. Puts it first on the PATH.
+# The oldest Rust that ndpress supports, with the standard libraries for other systems. Puts it first on the PATH.
 need_oldest_rust() {
-    local version
+    local version triple libraries=()
     version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-    need_conda rust "rust=$version" "rust-std-aarch64-unknown-linux-gnu=$version" && PATH=$tools/rust/bin:$PATH
+    for triple in aarch64-unknown-linux-gnu "${OTHER_SYSTEMS[@]}"; do libraries+=("rust-std-$triple=$version"); done
+    need_conda rust "rust=$version" "${libraries[@]}" && PATH=$tools/rust/bin:$PATH
 }
 
 need_rust() {
@@ -127,5 +144,7 @@ build_native() {
 }
 
 run_ctest() { ctest --test-dir "$@" --parallel "$cores" --output-on-failure --no-tests=error | grep -v -e Start -e Passed; }
+
+maven() { MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" mvn --batch-mode --no-transfer-progress "$@"; }
 
 need_aarch64() { need_apt aarch64-linux-gnu-g++=g++-aarch64-linux-gnu qemu-aarch64=qemu-user && need_oldest_rust; }
