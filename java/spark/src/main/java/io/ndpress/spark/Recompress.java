@@ -1,10 +1,13 @@
 package io.ndpress.spark;
 
+import io.ndpress.NdArray;
+import io.ndpress.Ndpress;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -25,8 +28,8 @@ public final class Recompress {
     private Recompress() {}
 
     /**
-     * Takes {@code INPUT OUTPUT [CODEC [KEY=VALUE]...]}, and prints a line for each file. {@code OUTPUT} must not exist
-     * yet. The default codec is EXACT.
+     * Takes {@code INPUT OUTPUT [CODEC [KEY=VALUE]...]}, and prints a line for each file. {@code OUTPUT} must be new, or
+     * left from a run that failed. It gets a file {@code _SUCCESS} at the end. The default codec is EXACT.
      */
     public static void main(String[] arguments) throws IOException {
         if (arguments.length < 2) {
@@ -40,25 +43,31 @@ public final class Recompress {
     static List<String> run(JavaSparkContext spark, List<String> arguments) throws IOException {
         Configuration hadoop = spark.hadoopConfiguration();
         List<String> codec = arguments.size() > 2 ? arguments.subList(2, arguments.size()) : List.of("EXACT");
-        // A wrong name or option fails here, rather than in every task.
-        FileTask.codec(codec);
+        // A wrong name or a missing option fails here. In a task it would only make each file be kept as bytes.
+        try (NdArray sample = Ndpress.shared().array(new float[] {1, 2})) {
+            FileTask.codec(codec).compress(sample).close();
+        }
         Path input = qualified(arguments.get(0), hadoop);
         Path output = qualified(arguments.get(1), hadoop);
         FileSystem inputs = input.getFileSystem(hadoop);
         if (!inputs.getFileStatus(input).isDirectory()) {
             throw new IllegalArgumentException(input + " is not a folder");
         }
-        if (output.getFileSystem(hadoop).exists(output)) {
-            throw new IllegalArgumentException(output + " exists; name a new folder");
-        }
-        Map<Path, Path> sources = new TreeMap<>();
-        findSources(inputs, input, output, sources);
+        OutputFolder folder = new OutputFolder(output, hadoop);
+        Map<Path, FileStatus> sources = new TreeMap<>();
+        // The output may lie inside the input, and gets a marker of its own.
+        Path marker = new Path(input, OutputFolder.SUCCESS);
+        findSources(inputs, input, output, sources,
+                entry -> entry.getPath().equals(output) || entry.getPath().equals(marker) && entry.getLen() == 0);
 
         List<FileTask> tasks = new ArrayList<>();
-        sources.forEach((target, source) -> tasks.add(new FileTask(source, target, codec)));
+        sources.forEach((target, source) -> tasks.add(new FileTask(source, target, folder.attempts(), codec)));
+        folder.begin(tasks);
         Broadcast<SerializableConfiguration> shared = spark.broadcast(new SerializableConfiguration(hadoop));
-        return spark.parallelize(tasks, Math.max(1, tasks.size()))
+        List<String> lines = spark.parallelize(tasks, Math.max(1, tasks.size()))
                 .map(task -> task.run(shared.value().value())).collect();
+        folder.succeed();
+        return lines;
     }
 
     /** An executor has another working folder than the driver. */
@@ -68,18 +77,22 @@ public final class Recompress {
     }
 
     /** Adds each file under {@code input} to {@code sources}, by the path of its archive. */
-    private static void findSources(FileSystem files, Path input, Path output, Map<Path, Path> sources)
-            throws IOException {
+    private static void findSources(FileSystem files, Path input, Path output, Map<Path, FileStatus> sources,
+            Predicate<FileStatus> isLeftOut) throws IOException {
         for (FileStatus entry : files.listStatus(input)) {
             String name = entry.getPath().getName();
-            if (entry.isDirectory()) {
-                findSources(files, entry.getPath(), new Path(output, name), sources);
+            if (isLeftOut.test(entry)) {
                 continue;
             }
-            Path target = new Path(output, name.endsWith(EXTENSION) ? name : name + EXTENSION);
-            Path other = sources.put(target, entry.getPath());
+            if (entry.isDirectory()) {
+                findSources(files, entry.getPath(), HadoopFiles.child(output, name), sources, isLeftOut);
+                continue;
+            }
+            Path target = HadoopFiles.child(output, name.endsWith(EXTENSION) ? name : name + EXTENSION);
+            FileStatus other = sources.put(target, entry);
             if (other != null) {
-                throw new IllegalArgumentException(other + " and " + entry.getPath() + " would both become " + target);
+                throw new IllegalArgumentException(
+                        other.getPath() + " and " + entry.getPath() + " would both become " + target);
             }
         }
     }

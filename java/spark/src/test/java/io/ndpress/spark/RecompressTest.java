@@ -49,17 +49,17 @@ class RecompressTest {
         }
     }
 
-    /** Without the checksum files of Hadoop's local file system. */
     private static List<String> files(Path folder) throws IOException {
         try (Stream<Path> paths = Files.walk(folder)) {
             return paths.filter(Files::isRegularFile).map(path -> folder.relativize(path).toString())
-                    .filter(name -> !name.endsWith(".crc")).sorted().collect(Collectors.toList());
+                    .sorted().collect(Collectors.toList());
         }
     }
 
     private void assertRestores(Path originals, Path archives) throws IOException {
         List<String> names = files(originals);
-        assertEquals(names.stream().map(name -> name + ".ndp").sorted().collect(Collectors.toList()), files(archives));
+        Stream<String> expected = Stream.concat(Stream.of("_SUCCESS"), names.stream().map(name -> name + ".ndp"));
+        assertEquals(expected.sorted().collect(Collectors.toList()), files(archives));
         for (String name : names) {
             ByteArrayOutputStream restored = new ByteArrayOutputStream();
             try (TensorReader archive = nd.reader().open(archives.resolve(name + ".ndp"))) {
@@ -72,7 +72,7 @@ class RecompressTest {
     @Test
     void aFolderComesBackByteForByteEvenFromASecondRound() throws Exception {
         write("model.safetensors", Samples.array(1));
-        write("deep/er/100%.npy", Samples.array(2));
+        write("deep/12:30/epoch:1 100%.npy", Samples.array(2));
         Files.writeString(input.resolve("config.json"), "{}");
         Files.createFile(input.resolve("empty"));
         List<String> lines = run(input, output);
@@ -113,13 +113,36 @@ class RecompressTest {
     }
 
     @Test
-    void aDamagedArchiveIsNamedAndLeavesNoOutput() throws Exception {
-        write("broken.ndp", Samples.array(1));
-        byte[] bytes = Files.readAllBytes(input.resolve("broken.ndp"));
+    void aDamagedArchiveIsKeptAsBytes() throws Exception {
+        write("broken.bin.ndp", Samples.array(1));
+        byte[] bytes = Files.readAllBytes(input.resolve("broken.bin.ndp"));
         bytes[bytes.length / 2] ^= 1;
-        Files.write(input.resolve("broken.ndp"), bytes);
-        assertFails("broken.ndp: ", input, output);
-        assertEquals(List.of(), files(output));
+        Files.delete(input.resolve("broken.bin.ndp"));
+        Files.write(input.resolve("broken"), bytes);
+        assertTrue(run(input, output).get(0).contains("kept as bytes"));
+        assertRestores(input, output);
+    }
+
+    @Test
+    void aRunThatFailedIsTakenUpWithWhatHasChangedSince() throws Exception {
+        write("a.npy", Samples.array(1));
+        write("b.npy", Samples.array(1));
+        Files.writeString(input.resolve("c.txt"), "text");
+        // Hadoop refuses to read a file that disagrees with its checksum file.
+        Files.write(input.resolve(".c.txt.crc"), new byte[] {'c', 'r', 'c', 0, 0, 0, 2, 0, 1, 2, 3, 4});
+        assertFails("c.txt", input, output);
+        assertFalse(Files.exists(output.resolve("_SUCCESS")));
+        // The job ends at the failure, while other tasks may still run.
+        while (!Files.exists(output.resolve("a.npy.ndp")) || !Files.exists(output.resolve("b.npy.ndp"))) {
+            assertFails("c.txt", input, output);
+        }
+
+        Files.delete(input.resolve(".c.txt.crc"));
+        write("b.npy", nd.array(new float[] {2}));
+        assertEquals(List.of(true, false, false),
+                run(input, output).stream().map(line -> line.contains("earlier")).collect(Collectors.toList()));
+        assertRestores(input, output);
+        assertFails("exists", input, output);
     }
 
     @Test
@@ -127,6 +150,7 @@ class RecompressTest {
         write("a.npy", nd.array(new float[] {1}));
         assertFails("SPLENDID", input, output, "SPLENDID");
         assertFails("KEY=VALUE", input, output, "BOUNDED", "0.001");
+        assertFails("abs_error", input, output, "BOUNDED");
         assertFails("exists", input, input);
         assertFails("not a folder", input.resolve("a.npy"), output);
         write("a.npy.ndp", nd.array(new float[] {1}));
