@@ -1,4 +1,5 @@
 // The C++ layer over readers and writers.
+#include <cerrno>
 #include <sstream>
 
 #include "throws.hpp"
@@ -75,4 +76,20 @@ TEST(an_array_becomes_bytes) {
     writer.write("array", array);
     writer.finish();
     CHECK(writer.take_bytes().view().substr(0, 6) == "\x93NUMPY");
+}
+
+TEST(a_failure_of_the_system_has_its_code_and_path) {
+    const std::string absent = scratch_path(".absent");
+    try {
+        const ndpress::Reader reader{std::filesystem::path(absent)};
+        CHECK(false);
+    } catch (const ndpress::Error &error) {
+        CHECK(error.status() == NDPRESS_ERR_IO && error.os_code() == ENOENT && error.path() == absent);
+    }
+    try {
+        ndpress::Codec("SPLENDID");
+        CHECK(false);
+    } catch (const ndpress::Error &error) {
+        CHECK(error.os_code() == 0 && error.path().empty());
+    }
 }

@@ -67,3 +67,12 @@ TEST(the_mapper_is_reached_from_cpp) {
     const Bytes strings = Array::from_strings({"a", "bc"}, {2}).to_flat();
     CHECK(Array::from_flat(strings.data(), strings.size()).get_string({1}) == "bc");
 }
+
+TEST(an_op_that_nd4j_lacks_gets_one_warning) {
+    ndpress::Graph graph;
+    for (const char *op : {"conv2d", "convolve"}) {
+        for (const char *layer : {"1", "2"}) graph.add(ndpress::Item::node(op + std::string(layer), op));
+    }
+    const std::vector<std::string> expected{R"(node "convolve1": ND4J 1.0.0-M2.1 has no op "convolve")"};
+    CHECK(graph.warnings() == expected);
+}

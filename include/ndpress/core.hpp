@@ -25,11 +25,22 @@ namespace ndpress {
 class Error : public std::runtime_error {
 public:
     Error(ndpress_status status, const std::string &message) : std::runtime_error(message), status_(status) {}
+    explicit Error(const ndpress_error *err)
+        : std::runtime_error(ndpress_error_message(err)), status_(ndpress_error_status(err)),
+          os_code_(ndpress_error_os_code(err)) {
+        if (const char *path = ndpress_error_path(err)) path_ = std::make_shared<const std::string>(path);
+    }
 
     ndpress_status status() const noexcept { return status_; }
+    int os_code() const noexcept { return os_code_; }
+    // Empty if the failure concerns no file.
+    std::string path() const { return path_ ? *path_ : std::string(); }
 
 private:
     ndpress_status status_;
+    int os_code_ = 0;
+    // Shared, because copying an exception must not throw.
+    std::shared_ptr<const std::string> path_;
 };
 
 enum class DType : ndpress_dtype {
@@ -107,7 +118,7 @@ void check(Function function, Arguments... arguments) {
     ndpress_error *err = nullptr;
     const ndpress_status status = function(arguments..., &err);
     const Handle<ndpress_error, ndpress_error_free> owner(err);
-    if (status != NDPRESS_OK) throw Error(status, ndpress_error_message(err));
+    if (status != NDPRESS_OK) throw Error(err);
 }
 
 // Calls `function(arguments..., &result, &err)`.

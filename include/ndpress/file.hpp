@@ -129,9 +129,7 @@ public:
     }
     std::vector<Error> damage() const {
         std::vector<Error> faults;
-        while (const auto *fault = ndpress_reader_damage(handle(), faults.size())) {
-            faults.emplace_back(ndpress_error_status(fault), ndpress_error_message(fault));
-        }
+        while (const auto *fault = ndpress_reader_damage(handle(), faults.size())) faults.emplace_back(fault);
         return faults;
     }
     TensorInfo find(std::string_view name) const {

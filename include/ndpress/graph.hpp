@@ -201,6 +201,9 @@ public:
     }
     Bytes to_bytes() const { return detail::make<Bytes>(ndpress_graph_to_bytes, handle()); }
     void complete() { detail::check(ndpress_graph_complete, handle()); }
+    std::vector<std::string> warnings() const {
+        return detail::make<Value>(ndpress_graph_warnings, handle()).to_vector<std::string>();
+    }
 
     std::vector<std::string> keys() const {
         return detail::make<Value>(ndpress_graph_keys, handle()).to_vector<std::string>();

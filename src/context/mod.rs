@@ -52,6 +52,7 @@ impl Context {
     /// | `cpu` | the highest level to use: `auto` (default), `scalar`, `avx2`, `avx512`, `neon` |
     /// | `max_bytes` | the most that one read from untrusted bytes may allocate; default 64 GiB |
     /// | `default_codec` | the codec of [`compress`](Self::compress); default `FLOAT16`, **which is lossy** |
+    /// | `temp_dir` | the folder for the unnamed files that streams are copied to; empty (default) is the system's |
     /// | `compatible` | `0.1` writes only what release 0.1 reads, which may be larger; default `off` |
     pub fn set(&self, key: &str, value: &str) -> Result<()> {
         self.change(|state| match key {
@@ -59,6 +60,10 @@ impl Context {
             "cpu" => state.runtime.set_cpu(value),
             "max_bytes" => state.runtime.set_max_bytes(value),
             "compatible" => state.runtime.set_compatible(value),
+            "temp_dir" => {
+                state.runtime.set_temp_dir(value);
+                Ok(())
+            }
             "default_codec" => {
                 state.default_codec = state.registry.find(value)?.name.clone();
                 Ok(())
@@ -81,6 +86,7 @@ impl Context {
             "cpu" => Ok(state.runtime.level().name().to_owned()),
             "max_bytes" => Ok(state.runtime.max_bytes().to_string()),
             "compatible" => Ok(if state.runtime.is_compatible() { "0.1" } else { "off" }.to_owned()),
+            "temp_dir" => Ok(state.runtime.temp_dir().path().display().to_string()),
             "default_codec" => Ok(state.default_codec.clone()),
             _ => Err(unknown_key(key)),
         }
@@ -137,7 +143,7 @@ impl Context {
 fn unknown_key(key: &str) -> Error {
     error!(
         NotFound,
-        "a context has no option {key:?}; its options are threads, cpu, max_bytes, default_codec, compatible"
+        "a context has no option {key:?}; its options are threads, cpu, max_bytes, default_codec, compatible, temp_dir"
     )
 }
 

@@ -43,6 +43,7 @@ pub unsafe extern "C" fn ndpress_context_new(
 ///   falls back. Every level and every thread count gives the same bytes.
 /// - "max_bytes": the most that one read from untrusted bytes may allocate; default 64 GiB.
 /// - "default_codec": the codec of `ndpress_codec_new_default`. As in ND4J it starts as "FLOAT16", WHICH IS LOSSY.
+/// - "temp_dir": the folder for the unnamed files that streams are copied to; "" (default) is the system's.
 /// - "compatible": "0.1" writes only what release 0.1 reads, which may be larger; default "off". Reading is unchanged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_context_set(

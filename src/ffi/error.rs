@@ -57,12 +57,14 @@ const STATUSES: [(ErrorKind, ndpress_status); 12] = [
 pub struct ndpress_error {
     status: ndpress_status,
     message: Text,
+    os_code: i32,
+    path: Option<Text>,
 }
 
 impl ndpress_error {
     fn new(status: ndpress_status, message: &str) -> Self {
         // A NUL would cut the C string short.
-        Self { status, message: Text::new(message.replace('\0', "\\0")) }
+        Self { status, message: Text::new(message.replace('\0', "\\0")), os_code: 0, path: None }
     }
 
     /// Hands this to the caller, who may decline it with a NULL `err`, and returns its status.
@@ -79,7 +81,11 @@ impl ndpress_error {
 impl From<&Error> for ndpress_error {
     fn from(error: &Error) -> Self {
         let known = STATUSES.iter().find(|(kind, _)| *kind == error.kind());
-        Self::new(known.map_or(NDPRESS_ERR_INTERNAL, |pair| pair.1), &error.to_string())
+        Self {
+            os_code: error.os_code().unwrap_or(0),
+            path: error.path().map(|path| Text::new(path.as_os_str().as_encoded_bytes())),
+            ..Self::new(known.map_or(NDPRESS_ERR_INTERNAL, |pair| pair.1), &error.to_string())
+        }
     }
 }
 
@@ -118,6 +124,20 @@ pub unsafe extern "C" fn ndpress_error_message(err: *const ndpress_error) -> *co
 pub unsafe extern "C" fn ndpress_error_status(err: *const ndpress_error) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { peek(err, |err| err.status) }
+}
+
+/// The operating system's own number for the failure, such as an `errno`, or 0 if it did not come from there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_error_os_code(err: *const ndpress_error) -> i32 {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek(err, |err| err.os_code) }
+}
+
+/// The path of the file or folder that the failure concerns, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_error_path(err: *const ndpress_error) -> *const c_char {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { peek(err, |err| err.path.as_ref().map_or(ptr::null(), Text::as_ptr)) }
 }
 
 /// Lets a callback fail with a message: `return ndpress_error_set(err, NDPRESS_ERR_CORRUPT, "no magic number");`

@@ -15,7 +15,7 @@ use super::release::{Loan, ndpress_release_fn};
 use super::{arg, io};
 use crate::array::Array;
 use crate::dtype::DType;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, error};
 use crate::format::{Output, WriteOptions, Writer};
 use crate::memory::Memory;
 
@@ -23,8 +23,6 @@ use crate::memory::Memory;
 /// as non-const must not run beside any other.
 pub struct ndpress_writer {
     state: State,
-    /// Whether a tensor has been begun and not ended.
-    in_tensor: bool,
 }
 
 enum State {
@@ -85,11 +83,7 @@ pub unsafe extern "C" fn ndpress_writer_new(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(ndpress_writer { state: State::New(WriteOptions::new(resolve(context))), in_tensor: false })
-        })
-    }
+    unsafe { create(out, err, || Ok(ndpress_writer { state: State::New(WriteOptions::new(resolve(context))) })) }
 }
 
 /// Sets an option, before the writer is opened.
@@ -264,9 +258,7 @@ pub unsafe extern "C" fn ndpress_writer_begin(
     unsafe {
         guard(err, || {
             let (name, shape) = (arg::text(name, name_len, "name")?, arg::sizes(shape, rank, "shape")?);
-            opened(writer)?.begin(name, DType::from_code(dtype)?, &shape, order_from(order)?)?;
-            (*writer).in_tensor = true;
-            Ok(())
+            opened(writer)?.begin(name, DType::from_code(dtype)?, &shape, order_from(order)?)
         })
     }
 }
@@ -290,7 +282,7 @@ pub unsafe extern "C" fn ndpress_writer_end(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { guard(err, || opened(writer)?.end().map(|()| (*writer).in_tensor = false)) }
+    unsafe { guard(err, || opened(writer)?.end()) }
 }
 
 /// Makes all that was written durable: even if the writer is then killed, it can be read with the reader's option
@@ -313,9 +305,8 @@ pub unsafe extern "C" fn ndpress_writer_finish(
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         guard(err, || {
-            opened(writer)?;
             // Finishing uses the writer up, so a mistake that can be mended is refused first.
-            ensure!(!(*writer).in_tensor, InvalidState, "a tensor has been begun; end it first");
+            opened(writer)?.check_finish()?;
             let state = state(writer)?;
             if let State::Open(open) = mem::replace(state, State::Closed(None)) {
                 *state = State::Closed(open.finish()?);

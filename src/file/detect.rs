@@ -23,7 +23,7 @@ pub(super) enum Detected {
 pub(super) fn detect(source: &Source, given: Option<Format>, one_pass: bool, context: &Context) -> Result<Detected> {
     let spooled_for = |handlers: &[&Handler]| {
         let stays_a_pipe = one_pass && handlers.iter().all(|handler| handler.one_pass);
-        if stays_a_pipe { Ok(source.clone()) } else { source.spooled() }
+        if stays_a_pipe { Ok(source.clone()) } else { source.spooled(&context.runtime()) }
     };
     match given {
         Some(Format::Archive) => return Ok(Detected::Archive),

@@ -145,7 +145,7 @@ impl WriteOptions {
 
 impl WriteOptions {
     pub(crate) fn for_sink(&self) -> SinkOptions {
-        SinkOptions { overwrite: self.overwrite, sync: self.sync }
+        SinkOptions { overwrite: self.overwrite, sync: self.sync, temp_dir: self.context.runtime().temp_dir().clone() }
     }
 
     pub(super) fn for_encoder(&self) -> EncoderOptions {

@@ -96,14 +96,14 @@ impl Reader {
         let one_pass = options.one_pass && !options.salvage;
         match detect(source, options.format, one_pass, &options.context)? {
             Detected::Archive if one_pass => Self::of_archive(source.clone(), options),
-            Detected::Archive => Self::of_archive(source.spooled()?, options),
+            Detected::Archive => Self::of_archive(source.spooled(&options.context.runtime())?, options),
             Detected::Foreign(scanned) => {
                 source.stop_keeping();
                 Ok(Self::of_files(Files::new(vec![SourceFile::new(String::new(), Some(scanned?))]), options))
             }
             // The damage may be in the magic number.
             Detected::Unknown(error, source) if options.salvage && error.kind() == ErrorKind::Unsupported => {
-                let salvaged = Self::of_archive(source.spooled()?, options);
+                let salvaged = Self::of_archive(source.spooled(&options.context.runtime())?, options);
                 salvaged.ok().filter(|reader| !reader.tensors().is_empty()).ok_or(error)
             }
             Detected::Unknown(error, _) => Err(error),
@@ -361,7 +361,7 @@ impl Reader {
 
     /// The same archive with random access, if it is a pipe of which only the start has been read.
     pub(crate) fn spooled(&self, archive: &Archive) -> Result<Self> {
-        Self::of_archive(archive.source().spooled()?, &self.options)
+        Self::of_archive(archive.source().spooled(&self.options.context.runtime())?, &self.options)
     }
 
     pub(crate) fn links(&self) -> &Links {

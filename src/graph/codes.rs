@@ -12,6 +12,8 @@ pub trait Coded: Sealed + Copy + 'static {
     const NOUN: &'static str;
     /// Every value.
     const VALUES: &'static [Self];
+    /// Other names that [`from_flat_name`](Self::from_flat_name) takes.
+    const ALIASES: &'static [(&'static str, Self)] = &[];
 
     /// The value's name: SameDiff's own, except that an element type has [`DType::name`].
     fn flat_name(self) -> &'static str;
@@ -33,8 +35,9 @@ pub trait Coded: Sealed + Copy + 'static {
 
     /// The value of that name, in any case.
     fn from_flat_name(name: &str) -> Result<Self> {
-        let found = Self::VALUES.iter().find(|value| value.flat_name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| {
+        let names = Self::VALUES.iter().map(|&value| (value.flat_name(), value));
+        let found = names.chain(Self::ALIASES.iter().copied()).find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value).ok_or_else(|| {
             let known: Vec<_> = Self::VALUES.iter().map(|value| value.flat_name()).collect();
             error!(NotFound, "no {} is called {name:?}; there are {}", Self::NOUN, known.join(", "))
         })
@@ -46,6 +49,17 @@ impl Sealed for DType {}
 impl Coded for DType {
     const NOUN: &'static str = "element type";
     const VALUES: &'static [Self] = Self::ALL;
+    /// Those of ND4J's `DataType`.
+    const ALIASES: &'static [(&'static str, Self)] = &[
+        ("HALF", Self::Float16),
+        ("FLOAT", Self::Float32),
+        ("DOUBLE", Self::Float64),
+        ("BYTE", Self::Int8),
+        ("SHORT", Self::Int16),
+        ("INT", Self::Int32),
+        ("LONG", Self::Int64),
+        ("UBYTE", Self::UInt8),
+    ];
 
     fn flat_name(self) -> &'static str {
         self.name()

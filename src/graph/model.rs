@@ -1,9 +1,10 @@
 //! The graph.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::ops::unknown_custom_op;
 use super::{
-    Direction, ExecutionMode, Id, NamedList, Node, OutputMode, ProfilingMode, Schema, UpdaterState, Variable,
+    Direction, ExecutionMode, Id, NamedList, Node, OpType, OutputMode, ProfilingMode, Schema, UpdaterState, Variable,
     VariableType,
 };
 use crate::error::Result;
@@ -83,6 +84,16 @@ impl Graph {
     /// an input may be a node's name, followed by `:index` for any output but the first.
     pub fn id_of(&self, input: &str) -> Option<Id> {
         self.variables.find(input).map(|variable| variable.id).or_else(|| self.unlisted.get(input).copied())
+    }
+
+    /// What would keep ND4J from running the graph, but is no reason to refuse it: each op that ND4J does not know,
+    /// at its first node. It may be a misspelling, or an op of the user's own.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let custom = self.nodes.iter().filter(|node| node.op_type == OpType::Custom);
+        let warning =
+            |node: &Node| Some(format!("node {:?}: {}", node.name, unknown_custom_op(node.op_name.as_deref()?)?));
+        custom.filter(|node| seen.insert(&node.op_name)).filter_map(warning).collect()
     }
 
     /// Renames a variable, also wherever the graph refers to it by name, except in `training_config`.

@@ -1,6 +1,6 @@
 //! Op numbers: fixed for logic ops, a hash for custom ops, and a table for the legacy ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Coded, OpType};
 use crate::error::{Result, ensure, error};
@@ -30,6 +30,30 @@ static LEGACY: Lazy<HashMap<&str, (OpType, i64)>> = Lazy::new(|| {
     };
     include_str!("legacy_ops.tsv").lines().skip(1).map(|line| row(line).expect("the table is well formed")).collect()
 });
+
+/// The release of ND4J that the tables describe.
+const RELEASE: &str = "1.0.0-M2.1";
+
+/// The custom ops that it has, as native code or as classes of SameDiff's.
+static CUSTOM: Lazy<HashSet<&str>> = Lazy::new(|| include_str!("custom_ops.txt").lines().collect());
+
+/// Says that ND4J has no custom op of that name, unless it has one. Such a name still has a number.
+pub(super) fn unknown_custom_op(op_name: &str) -> Option<String> {
+    // ND4J also tries a name in lower case.
+    if CUSTOM.contains(op_name) || CUSTOM.contains(op_name.to_ascii_lowercase().as_str()) {
+        return None;
+    }
+    let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
+    let wanted = letters(op_name);
+    let alike = CUSTOM.iter().chain(LEGACY.keys()).filter(|known| **known != op_name && letters(known) == wanted).min();
+    Some(match alike {
+        _ if op_type_of(op_name) != OpType::Custom => {
+            format!("in ND4J {RELEASE} the op {op_name:?} has the type {}, not CUSTOM", op_type_of(op_name))
+        }
+        Some(known) => format!("ND4J {RELEASE} has no op {op_name:?}, but it has {known:?}"),
+        None => format!("ND4J {RELEASE} has no op {op_name:?}"),
+    })
+}
 
 /// The number that a file stores for the op of that name and type.
 ///

@@ -16,23 +16,24 @@ use super::staged_file::StagedFile;
 use super::staging::{folder_of, sync_folder};
 use crate::error::{Result, at_path, error};
 use crate::memory::Memory;
-use crate::runtime::ProcessBound;
+use crate::runtime::{ProcessBound, TempDir};
 
 /// Small writes are gathered up to this size.
 const BUFFER: usize = 64 << 10;
 
 /// How an output at a path takes its place.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct SinkOptions {
     /// Whether it may replace a file.
     pub overwrite: bool,
     /// Whether finishing waits for the disk.
     pub sync: bool,
+    pub temp_dir: TempDir,
 }
 
 impl Default for SinkOptions {
     fn default() -> Self {
-        Self { overwrite: true, sync: true }
+        Self { overwrite: true, sync: true, temp_dir: TempDir::default() }
     }
 }
 
@@ -45,6 +46,7 @@ pub(crate) struct Sink {
     /// What a file gets when it is finished.
     attributes: Attributes,
     sync: bool,
+    temp_dir: TempDir,
 }
 
 type Stream = ProcessBound<Box<dyn Write + Send>>;
@@ -78,7 +80,7 @@ impl Sink {
                 Target::Staged(file, Box::new(staged))
             }
         };
-        Ok(Self::new(target, output.attributes, options.sync))
+        Ok(Self { temp_dir: options.temp_dir, ..Self::new(target, output.attributes, options.sync) })
     }
 
     /// Writes in place to the file at `path`, from wherever its position is put. Also returns the file, and whether
@@ -99,14 +101,14 @@ impl Sink {
     }
 
     fn new(target: Target, attributes: Attributes, sync: bool) -> Self {
-        Self { target, buffer: Vec::new(), position: 0, len: 0, attributes, sync }
+        Self { target, buffer: Vec::new(), position: 0, len: 0, attributes, sync, temp_dir: TempDir::default() }
     }
 
     /// The same output, able to seek: a stream's bytes wait in an unnamed temporary file until the end.
     pub(crate) fn seekable(self) -> Result<Self> {
         match self.target {
             Target::Stream(stream) => {
-                Ok(Self { target: Target::Spool(OwnedFile::new(tempfile::tempfile()?), stream), ..self })
+                Ok(Self { target: Target::Spool(OwnedFile::new(self.temp_dir.file()?), stream), ..self })
             }
             _ => Ok(self),
         }
@@ -115,10 +117,10 @@ impl Sink {
     /// An unnamed temporary file: beside the output if that has a path, since `/tmp` may be small.
     pub(crate) fn spool(&self) -> Result<OwnedFile> {
         let file = match &self.target {
-            Target::Staged(_, staged) => tempfile::tempfile_in(folder_of(staged.target())),
-            _ => tempfile::tempfile(),
+            Target::Staged(_, staged) => tempfile::tempfile_in(folder_of(staged.target())).map_err(writing),
+            _ => self.temp_dir.file(),
         };
-        file.map(OwnedFile::new).map_err(writing)
+        file.map(OwnedFile::new)
     }
 
     /// The file, once it has its name.

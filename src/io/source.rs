@@ -88,13 +88,13 @@ impl Source {
     }
 
     /// The same bytes with a length and random access. A pipe is copied to an unnamed temporary file.
-    pub(crate) fn spooled(&self) -> Result<Self> {
+    pub(crate) fn spooled(&self, runtime: &Runtime) -> Result<Self> {
         if self.pipe.is_none() {
             return Ok(self.clone());
         }
         self.stop_keeping();
         let spool = || {
-            let mut file = io::BufWriter::with_capacity(PIECE, tempfile::tempfile()?);
+            let mut file = io::BufWriter::with_capacity(PIECE, runtime.temp_dir().file()?);
             io::copy(&mut self.cursor(0)?, &mut file)?;
             Self::from_file(file.into_inner().map_err(io::IntoInnerError::into_error)?)
         };

@@ -8,6 +8,7 @@ mod parallel;
 mod pipeline;
 mod pool;
 mod scope;
+mod temp_dir;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -15,6 +16,7 @@ pub use cancel::cancellable;
 pub(crate) use fork::{ForkSafeMutex, Lazy, PerProcess, ProcessBound};
 pub(crate) use lock::{Lock, ReadGuard, WriteGuard};
 pub(crate) use pipeline::Queue;
+pub(crate) use temp_dir::TempDir;
 
 use crate::error::{Result, ensure, error};
 use crate::kernel::Level;
@@ -29,6 +31,7 @@ pub(crate) struct Runtime {
     level: Level,
     max_bytes: u64,
     compatible: bool,
+    temp_dir: TempDir,
 }
 
 impl Runtime {
@@ -40,14 +43,19 @@ impl Runtime {
 
     /// The calling thread at the best level, for calls that have no context.
     pub(crate) fn solo() -> &'static Self {
-        static SOLO: Lazy<Runtime> =
-            Lazy::new(|| Runtime { pool: None, level: Level::best(), max_bytes: DEFAULT_MAX_BYTES, compatible: false });
+        static SOLO: Lazy<Runtime> = Lazy::new(|| Runtime {
+            pool: None,
+            level: Level::best(),
+            max_bytes: DEFAULT_MAX_BYTES,
+            compatible: false,
+            temp_dir: TempDir::default(),
+        });
         &SOLO
     }
 
     /// The same settings on the calling thread alone, for work that is already one job of many.
     pub(crate) fn serial(&self) -> Self {
-        Self { pool: None, ..*self }
+        Self { pool: None, temp_dir: self.temp_dir.clone(), ..*self }
     }
 
     /// The same settings, but writing only what release 0.1 reads.
@@ -72,6 +80,14 @@ impl Runtime {
     /// Whether to write only what release 0.1 reads. It has no effect on reading.
     pub(crate) fn is_compatible(&self) -> bool {
         self.compatible
+    }
+
+    pub(crate) fn temp_dir(&self) -> &TempDir {
+        &self.temp_dir
+    }
+
+    pub(crate) fn set_temp_dir(&mut self, value: &str) {
+        self.temp_dir = TempDir::new(value);
     }
 
     pub(crate) fn set_threads(&mut self, value: &str) -> Result<()> {

@@ -30,6 +30,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
     let reader = files::open(&arguments.input, &common.read_options(&common.context()?)?)?;
     let graph = reader.graph().map_err(|error| Failure::from(error).within(&label))?;
     graph.dropped.iter().for_each(|dropped| console::warn(&format!("not shown: {dropped}")));
+    graph.warnings().iter().for_each(|warning| console::warn(warning));
     stdout::print(match (arguments.json, arguments.dot) {
         (true, _) => json::text(&graph)?,
         (_, true) => dot::drawing(&graph),

@@ -140,7 +140,7 @@ natives! {
 
     fn array_copy_to(env, array: Handle<Array>, dst: Region, order: Order, dtype: DType) -> usize {
         let converted = (dtype != array.dtype()).then(|| array.to_dtype(dtype)).transpose()?;
-        dst.store_array(env, converted.as_ref().unwrap_or(&array), order)
+        dst.store_array(env, None, converted.as_ref().unwrap_or(&array), order)
     }
 
     fn array_strings(_, array: Handle<Array>) -> Record {

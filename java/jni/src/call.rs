@@ -150,9 +150,13 @@ fn throw(env: &mut Env<'_>, class: &JClass<'_>, failure: Failure, thrown: Thrown
         Some(io_kind) => format!("Io.{io_kind:?}"),
         None => format!("{:?}", error.kind()),
     };
-    let (kind, message) = (JString::from_str(env, kind)?, JString::from_str(env, error.to_string())?);
+    let path = error.path().map(|path| path.display().to_string());
+    let path = JString::from_str(env, path.unwrap_or_default())?;
+    let kind = JString::from_str(env, kind)?;
+    let message = JString::from_str(env, error.to_string())?;
+    let os_code = error.os_code().unwrap_or(0);
     let thrown = thrown.unwrap_or_default();
-    let signature = jni_sig!("(Ljava/lang/String;Ljava/lang/String;Ljava/lang/Throwable;)V");
-    let arguments = [(&kind).into(), (&message).into(), thrown.as_obj().into()];
+    let signature = jni_sig!("(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ILjava/lang/Throwable;)V");
+    let arguments = [(&kind).into(), (&message).into(), (&path).into(), os_code.into(), thrown.as_obj().into()];
     env.call_static_method(class, jni_str!("raise"), signature, &arguments).map(drop)
 }

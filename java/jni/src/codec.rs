@@ -32,7 +32,10 @@ fn compressed(array: &Array) -> Result<Compressed> {
 natives! {
     fn codec_info(_, codec: Handle<Coder>) -> Record {
         let accepted: Vec<_> = DType::ALL.iter().filter(|&&dtype| codec.accepts(dtype)).collect();
-        Ok(record![codec.name(), codec.kind(), codec.is_built_in(), codec.summary(), codec.options(), accepted])
+        Ok(record![
+            codec.name(), codec.kind(), codec.is_built_in(), codec.summary(), codec.options(), accepted,
+            codec.settings(),
+        ])
     }
 
     fn codec_with(_, codec: Handle<Coder>, key: String, value: String) -> Handle<Coder> {

@@ -1,11 +1,11 @@
 //! Contexts, and the gradient encodings that run on one.
 
-use ndpress::{Array, Coder, Context, gradient};
+use ndpress::{Array, Coder, Context, DType, Order, gradient};
 
 use crate::array::share;
 use crate::call::natives;
 use crate::handle::Handle;
-use crate::region::Object;
+use crate::region::{Object, Region};
 use crate::user_codec::UserCodec;
 use crate::wire::{Fields, Record, record};
 
@@ -40,6 +40,18 @@ natives! {
 
     fn context_codec_names(_, context: Handle<Context>) -> Record {
         Ok(record![context.codecs().iter().map(Coder::name).collect::<Vec<_>>()])
+    }
+
+    fn context_copy_array(env, context: Handle<Context>, array: Handle<Array>, dst: Region, order: Order) -> usize {
+        dst.store_array(env, Some(&context), &array, order)
+    }
+
+    fn context_duplicate_array(_, context: Handle<Context>, array: Handle<Array>, order: Order) -> Array {
+        Ok(context.duplicate_array(&array, order)?)
+    }
+
+    fn context_convert_array(_, context: Handle<Context>, array: Handle<Array>, dtype: DType) -> Array {
+        Ok(context.convert_array(&array, dtype)?)
     }
 
     fn encode_threshold(

@@ -1,5 +1,7 @@
 //! The types that native methods take and return.
 
+use std::path::PathBuf;
+
 use jni::Env;
 use jni::objects::{JByteArray, JLongArray, JObject, JString};
 use ndpress::{DType, Order};
@@ -72,6 +74,7 @@ from_java! {
     Vec<usize>: JLongArray<'a>, "[J", |env, raw, name| longs(env, &raw, name);
     Vec<isize>: JLongArray<'a>, "[J", |env, raw, name| longs(env, &raw, name);
     String: JString<'a>, "Ljava/lang/String;", |env, raw, name| text(env, &raw, name);
+    PathBuf: JByteArray<'a>, "[B", |env, raw, _| Ok(path(env.convert_byte_array(&raw)?));
 }
 
 to_java! {
@@ -90,6 +93,15 @@ pub fn non_null(object: &JObject<'_>, name: &'static str) -> Result<()> {
 pub fn fit<T: TryFrom<i64>>(value: i64, name: &str) -> Result<T> {
     let fault = if value < 0 { "negative" } else { "too large" };
     T::try_from(value).map_err(|_| failure!(InvalidArgument, "{name}: {value} is {fault}"))
+}
+
+/// The path that `NativePath.java` gave those bytes for.
+pub fn path(bytes: Vec<u8>) -> PathBuf {
+    #[cfg(unix)]
+    let path: std::ffi::OsString = std::os::unix::ffi::OsStringExt::from_vec(bytes);
+    #[cfg(not(unix))]
+    let path = String::from_utf8_lossy(&bytes).into_owned();
+    path.into()
 }
 
 pub fn byte_array<'a>(env: &mut Env<'a>, bytes: &[u8]) -> Result<JByteArray<'a>> {

@@ -1,6 +1,7 @@
 //! SameDiff graphs. Fields cross by key, as values whose kind is JNI's letter, or `T` for text and `L` for arrays.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use ndpress::graph::{
@@ -103,12 +104,20 @@ natives! {
         Ok(graph.get().to_bytes()?)
     }
 
-    fn graph_save(_, graph: Handle<SharedGraph>, path: String) -> () {
+    fn graph_save(_, graph: Handle<SharedGraph>, path: PathBuf) -> () {
         Ok(graph.get().save(path)?)
     }
 
     fn graph_complete(_, graph: Handle<SharedGraph>) -> () {
         Ok(graph.get_mut().complete()?)
+    }
+
+    fn graph_warnings(_, graph: Handle<SharedGraph>) -> Record {
+        Ok(record![graph.get().warnings()])
+    }
+
+    fn dtype_named(_, name: String) -> i64 {
+        Ok(DType::from_flat_name(&name)?.code().into())
     }
 
     fn graph_keys(_, graph: Handle<SharedGraph>) -> Record {

@@ -1,5 +1,6 @@
 //! Readers.
 
+use std::path::PathBuf;
 use std::sync::{RwLock, RwLockReadGuard, TryLockError, TryLockResult};
 
 use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo};
@@ -49,7 +50,7 @@ natives! {
     }
 
     fn reader_of_path(
-        _, context: Handle<Context>, settings: Fields, listener: Object, path: String,
+        _, context: Handle<Context>, settings: Fields, listener: Object, path: PathBuf,
     ) -> Handle<SharedReader> {
         open(&context, settings, listener, Input::path(path))
     }

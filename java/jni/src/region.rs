@@ -7,7 +7,7 @@ use bytemuck::{PodCastError, cast_slice_mut, try_cast_slice};
 use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
 use jni::refs::Global;
 use jni::{Env, jni_sig, jni_str};
-use ndpress::{Array, Memory, Pinned};
+use ndpress::{Array, Context, Memory, Pinned};
 
 use crate::call::{Result, failure, natives};
 use crate::convert::{byte_array, fit, from_java, non_null, to_java};
@@ -127,7 +127,15 @@ impl Region {
     }
 
     /// Copies the elements of `array` to the start of the region, with no copy between where that can be.
-    pub fn store_array(self, env: &mut Env<'_>, array: &Array, order: ndpress::Order) -> Result<usize> {
+    ///
+    /// With a `context`, its threads copy to memory off the heap.
+    pub fn store_array(
+        self,
+        env: &mut Env<'_>,
+        context: Option<&Context>,
+        array: &Array,
+        order: ndpress::Order,
+    ) -> Result<usize> {
         if self.is_on_heap() {
             return array.with_bytes(order, |bytes| self.store(env, bytes))?;
         }
@@ -135,7 +143,13 @@ impl Region {
             Some(compressed) => self.refuse_overlap_with(compressed.payload())?,
             None => array.buffer().to_array().with_bytes(order, |bytes| self.refuse_overlap_with(bytes))??,
         }
-        self.fill(env, |dst| array.copy_to(order, dst).and_then(|()| array.byte_len()))
+        self.fill(env, |dst| {
+            match context {
+                Some(context) => context.copy_array(array, order, dst)?,
+                None => array.copy_to(order, dst)?,
+            }
+            array.byte_len()
+        })
     }
 }
 
@@ -180,10 +194,18 @@ natives! {
     }
 
     fn pin(_, array: Handle<Array>) -> Handle<Pinned> {
+        Ok(Handle::new(array.pin()?))
+    }
+
+    fn pin_dense(_, array: Handle<Array>) -> Handle<Pinned> {
         if !array.layout().is_dense(array.order()) {
             return Err(failure!(InvalidState, "the elements are not dense in the array's order; duplicate it first"));
         }
-        Ok(Handle::new(array.buffer().pin()?))
+        Ok(Handle::new(array.pin()?))
+    }
+
+    fn pinned_address(_, pin: Handle<Pinned>) -> usize {
+        Ok(pin.first_element().expose_provenance())
     }
 
     fn pinned_buffer(_, pin: Handle<Pinned>, offset: usize, len: usize) -> Handed {

@@ -3,13 +3,14 @@
 //! A number or flag is 8 little-endian bytes. Text and lists start with their length, and an option is a list.
 
 use std::any::Any;
+use std::path::PathBuf;
 
 use jni::objects::{JByteArray, JObject};
 use jni::{jni_sig, jni_str};
 use ndpress::{CodecKind, DType, Memory, Order};
 
 use crate::call::{Result, failure};
-use crate::convert::{FromJava, byte_array, fit, from_java, non_null, to_java};
+use crate::convert::{FromJava, byte_array, fit, from_java, non_null, path, to_java};
 use crate::handle::Handle;
 
 #[derive(Default)]
@@ -139,6 +140,11 @@ impl Fields {
     pub fn text(&mut self) -> Result<String> {
         let len = self.size("a length")?;
         String::from_utf8(self.take(len).to_vec()).map_err(|error| failure!(Internal, "Java sent {error}"))
+    }
+
+    pub fn path(&mut self) -> Result<PathBuf> {
+        let len = self.size("a length")?;
+        Ok(path(self.take(len).to_vec()))
     }
 
     pub fn handle<T: Any + Send + Sync>(&mut self, name: &str) -> Result<Handle<T>> {

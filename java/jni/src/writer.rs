@@ -29,7 +29,7 @@ fn finished() -> Failure {
 
 /// Where to write, and how: the path or else the stream, then the options.
 pub fn target(context: &Context, mut fields: Fields, stream: Object) -> Result<(Output, WriteOptions)> {
-    let output = fields.option(Fields::text)?.map_or_else(|| Output::stream(stream), Output::path);
+    let output = fields.option(Fields::path)?.map_or_else(|| Output::stream(stream), Output::path);
     let mut options = WriteOptions::new(context);
     fields.pairs()?.iter().try_for_each(|(key, value)| options.set(key, value))?;
     Ok((output, options))
@@ -87,6 +87,8 @@ natives! {
     }
 
     fn writer_finish(_, writer: Handle<SharedWriter>) -> () {
+        // Finishing uses the writer up, so a mistake that can be mended is refused first.
+        writer.with(|writer| writer.check_finish())?;
         Ok(writer.take()?.finish().map(drop)?)
     }
 }

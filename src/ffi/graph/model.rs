@@ -107,6 +107,18 @@ pub unsafe extern "C" fn ndpress_graph_complete(
     unsafe { guard(err, || arg::handle_mut(graph, "graph")?.0.complete()) }
 }
 
+/// Gives a list of strings, with one for each op that ND4J does not know: a misspelling, or an op of your own. Such a
+/// graph is saved all the same.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_graph_warnings(
+    graph: *const ndpress_graph,
+    out: *mut *mut ndpress_value,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { create(out, err, || Ok(crate::graph::Value::from(arg::handle(graph, "graph")?.0.warnings()))) }
+}
+
 /// Gives the keys of the graph's fields, as a list of strings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_graph_keys(

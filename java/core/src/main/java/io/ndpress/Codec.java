@@ -2,18 +2,19 @@ package io.ndpress;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
 /**
  * A codec with its options, and the settings that its context had when it was made. It never changes and needs no
- * closing: it works until its {@link Ndpress} is closed.
+ * closing: it works until its {@link Ndpress} is closed. Two of one context are equal if their names and options are.
  *
  * <p>{@code bound}, {@code encode} and {@code decode} work on your own memory, with no array. Their type, which has a
  * fixed width, and shape describe the uncompressed, dense, row-major elements in both directions; for column-major
  * ones, reverse the shape. A payload does not record them, nor its codec. {@link Ndpress#toBytes} gives bytes that do.
  */
-public final class Codec {
+public final class Codec extends ValueObject {
     final Handle handle;
     private final Ndpress context;
     private final String name;
@@ -22,6 +23,7 @@ public final class Codec {
     private final String summary;
     private final List<Option> options;
     private final List<DType> accepted;
+    private final Map<String, String> settings;
 
     Codec(Ndpress context, long id) {
         this.context = context;
@@ -33,6 +35,7 @@ public final class Codec {
         summary = wire.text();
         options = wire.list(each -> new Option(each.text(), each.optional(Wire::text).orElse(null), each.text()));
         accepted = wire.list(Wire::dtype);
+        settings = wire.pairs();
     }
 
     /** The name, in upper case. */
@@ -130,8 +133,13 @@ public final class Codec {
         return name;
     }
 
+    @Override
+    List<Object> fields() {
+        return List.of(context, name, isBuiltIn, settings);
+    }
+
     /** Describes one option of a codec. */
-    public static final class Option {
+    public static final class Option extends ValueObject {
         private final String key;
         private final String defaultValue;
         private final String help;
@@ -156,6 +164,16 @@ public final class Codec {
         /** One line for listings. */
         public String help() {
             return help;
+        }
+
+        @Override
+        public String toString() {
+            return defaultValue == null ? key : key + "=" + defaultValue;
+        }
+
+        @Override
+        List<Object> fields() {
+            return List.of(key, defaultValue(), help);
         }
     }
 }

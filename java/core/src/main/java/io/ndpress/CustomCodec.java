@@ -1,6 +1,7 @@
 package io.ndpress;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 
@@ -8,8 +9,9 @@ import java.util.Map;
  * Your own codec, for {@link Ndpress#register}. It turns dense, row-major elements into a payload and back.
  *
  * <p>Several threads may call it at once, among them ndpress's own. It keeps no settings: each call brings them in its
- * {@link Job}. It must not use the array that is being worked on. Its buffers are little-endian copies on the heap, so
- * one call handles less than 2 GiB; an archive cuts larger tensors into segments.
+ * {@link Job}. Its buffers are little-endian copies on the heap, so one call handles less than 2 GiB; an archive cuts
+ * larger tensors into segments. A use of the array that is being worked on throws {@link IllegalStateException} if it
+ * would have to wait for that work, as a write does.
  *
  * <p>An exception from {@code bound}, {@code encode} or {@code decode} ends the call with
  * {@link NdpressException.CodecFailure}.
@@ -52,7 +54,7 @@ public interface CustomCodec {
     void decode(Job job, ByteBuffer payload, ByteBuffer elements);
 
     /** What a codec is told about one call. */
-    final class Job {
+    final class Job extends ValueObject {
         private final DType dtype;
         private final long[] shape;
         private final Map<String, String> options;
@@ -81,6 +83,16 @@ public interface CustomCodec {
         /** The options that were set. A decoder is given none. */
         public Map<String, String> options() {
             return options;
+        }
+
+        @Override
+        public String toString() {
+            return dtype + Arrays.toString(shape) + " " + options;
+        }
+
+        @Override
+        List<Object> fields() {
+            return List.of(dtype, Arrays.toString(shape), options);
         }
     }
 }

@@ -1,7 +1,5 @@
 package io.ndpress;
 
-import java.util.Locale;
-
 /** The type of an array's elements. A later release may add more. */
 public enum DType {
     /** One byte; anything but zero is true. */
@@ -43,6 +41,23 @@ public enum DType {
     /** A type in a file that ndpress keeps but does not interpret, such as dates. It is read as {@link #UINT8}. */
     OPAQUE(68, 0);
 
+    /** ND4J's name for {@link #FLOAT16}. */
+    public static final DType HALF = FLOAT16;
+    /** ND4J's name for {@link #FLOAT32}. */
+    public static final DType FLOAT = FLOAT32;
+    /** ND4J's name for {@link #FLOAT64}. */
+    public static final DType DOUBLE = FLOAT64;
+    /** ND4J's name for {@link #INT8}. */
+    public static final DType BYTE = INT8;
+    /** ND4J's name for {@link #INT16}. */
+    public static final DType SHORT = INT16;
+    /** ND4J's name for {@link #INT32}. */
+    public static final DType INT = INT32;
+    /** ND4J's name for {@link #INT64}. */
+    public static final DType LONG = INT64;
+    /** ND4J's name for {@link #UINT8}. */
+    public static final DType UBYTE = UINT8;
+
     private static final DType[] ALL = values();
 
     final int code;
@@ -62,8 +77,10 @@ public enum DType {
         throw new NdpressException("the library has an element type that the jar lacks: " + code);
     }
 
-    static DType ofName(String name) {
-        return valueOf(name.toUpperCase(Locale.ROOT));
+    /** The type of that name in any case, or of ND4J's name for it: {@code DType.of(dataType.name())}. */
+    public static DType of(String name) {
+        Loader.load();
+        return ofCode((int) Native.dtypeNamed(name));
     }
 
     /** The bytes in one element, or 0 for the types without a fixed width. */

@@ -1,9 +1,10 @@
 package io.ndpress;
 
+import java.util.List;
 import java.util.Optional;
 
 /** A part of a file that the option {@code salvage} could not recover. */
-public final class Damage {
+public final class Damage extends ValueObject {
     private final Optional<String> tensor;
     private final String message;
 
@@ -26,5 +27,10 @@ public final class Damage {
     @Override
     public String toString() {
         return message;
+    }
+
+    @Override
+    List<Object> fields() {
+        return List.of(tensor, message);
     }
 }

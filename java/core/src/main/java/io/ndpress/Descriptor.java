@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Describes a payload: ND4J's {@code CompressionDescriptor}. It never changes. */
-public final class Descriptor {
+public final class Descriptor extends ValueObject {
     private final String codec;
     private final boolean isLossless;
     private final boolean isBuiltIn;
@@ -118,16 +118,6 @@ public final class Descriptor {
     }
 
     @Override
-    public boolean equals(Object other) {
-        return other instanceof Descriptor && fields().equals(((Descriptor) other).fields());
-    }
-
-    @Override
-    public int hashCode() {
-        return fields().hashCode();
-    }
-
-    @Override
     public String toString() {
         return codec + ": " + originalLength + " bytes in " + compressedLength;
     }
@@ -138,7 +128,8 @@ public final class Descriptor {
                 .number(count).number(elementSize).number(originalLength).number(compressedLength);
     }
 
-    private List<Object> fields() {
+    @Override
+    List<Object> fields() {
         return List.of(
                 codec, isLossless, isBuiltIn, options, dtype, count, elementSize, originalLength, compressedLength);
     }

@@ -3,7 +3,7 @@ package io.ndpress;
 import java.util.List;
 
 /** A file format. */
-public final class Format {
+public final class Format extends ValueObject {
     private final String name;
     private final List<String> extensions;
     private final boolean isWritable;
@@ -39,5 +39,10 @@ public final class Format {
     @Override
     public String toString() {
         return name;
+    }
+
+    @Override
+    List<Object> fields() {
+        return List.of(name);
     }
 }

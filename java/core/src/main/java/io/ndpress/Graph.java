@@ -96,6 +96,14 @@ public final class Graph implements AutoCloseable {
         return this;
     }
 
+    /**
+     * One for each op that ND4J does not know: a misspelling, or an op of your own. Such a graph is saved all the same,
+     * and these then go to the {@link System.Logger} named {@code io.ndpress}.
+     */
+    public List<String> warnings() {
+        return new Wire(Native.graphWarnings(handle)).list(Wire::text);
+    }
+
     /** Whether the fields and the items are equal. {@link #equals} only tells whether two objects are the same. */
     public boolean contentEquals(Graph other) {
         return Native.graphEquals(handle, other.handle);
@@ -103,18 +111,25 @@ public final class Graph implements AutoCloseable {
 
     /** The bytes of the graph's file. A graph in the 2018 schema is refused. */
     public byte[] toBytes() {
-        return Native.graphToBytes(handle);
+        byte[] bytes = Native.graphToBytes(handle);
+        logWarnings();
+        return bytes;
     }
 
     /** Saves what {@link #toBytes()} gives. The file appears whole or not at all, and replaces any other. */
     public void save(Path path) throws IOException {
-        Native.graphSave(handle, TensorReader.nameOf(path));
+        Native.graphSave(handle, NativePath.bytesOf(path));
+        logWarnings();
     }
 
     /** Releases the graph. Its items stay valid, and keep their arrays until they are garbage collected. */
     @Override
     public void close() {
         handle.close();
+    }
+
+    private void logWarnings() {
+        warnings().forEach(warning -> System.getLogger("io.ndpress").log(System.Logger.Level.WARNING, warning));
     }
 
     private <T> List<T> items(int kind, LongFunction<T> item) {

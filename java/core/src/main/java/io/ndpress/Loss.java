@@ -1,10 +1,12 @@
 package io.ndpress;
 
+import java.util.List;
+
 /**
  * How far a result is from its original. The errors are over the values that are finite in both. Every other value
  * that changed is counted in {@link #nonFiniteChanges}, so a result is exact only if that is 0 too.
  */
-public final class Loss {
+public final class Loss extends ValueObject {
     private final double maxAbsError;
     private final double relativeRmse;
     private final long clamped;
@@ -65,5 +67,10 @@ public final class Loss {
     public String toString() {
         return "max error " + maxAbsError + ", relative RMSE " + relativeRmse + ", " + clamped + " clamped"
                 + (nonFiniteChanges() == 0 ? "" : ", " + nonFiniteChanges() + " changed to or from NaN or infinity");
+    }
+
+    @Override
+    List<Object> fields() {
+        return List.of(maxAbsError, relativeRmse, clamped, becameNan, becameInfinite, becameFinite);
     }
 }

@@ -1,10 +1,11 @@
 package io.ndpress;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** One file of a folder or an archive, or the tensors that were written to an archive directly. */
-public final class MemberInfo {
+public final class MemberInfo extends ValueObject {
     private final String path;
     private final Optional<String> format;
     private final long sourceLength;
@@ -35,5 +36,16 @@ public final class MemberInfo {
     /** The text metadata. */
     public Map<String, String> metadata() {
         return metadata;
+    }
+
+    @Override
+    public String toString() {
+        return (path.isEmpty() ? "" : path + ": ")
+                + format.map(name -> name + ", " + sourceLength + " bytes").orElse("tensors");
+    }
+
+    @Override
+    List<Object> fields() {
+        return List.of(path, format, sourceLength, metadata);
     }
 }

@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.util.concurrent.CancellationException;
+import java.util.regex.Pattern;
 
 /**
  * The methods of the crate in java/jni, which binds them by name and signature when {@link Loader} loads it.
@@ -15,13 +17,33 @@ import java.util.concurrent.CancellationException;
 final class Native {
     private Native() {}
 
-    /** Called by the library, with the name of Rust's error kind, and what a callback threw, if one did. */
-    static void raise(String kind, String message, Throwable thrown) throws Throwable {
-        boolean endedTheCall = kind.startsWith("Io") || kind.equals("Cancelled");
-        if (thrown instanceof Error || thrown != null && endedTheCall) {
+    /**
+     * Called by the library, with the name of Rust's error kind, and what a callback threw, if one did. A failure
+     * without a path has an empty one, and one that is not the system's has the code 0.
+     */
+    static void raise(String kind, String message, String path, int osCode, Throwable thrown) throws Throwable {
+        boolean isIo = kind.startsWith("Io");
+        if (thrown instanceof Error || thrown != null && (isIo || kind.equals("Cancelled"))) {
             throw thrown;
         }
-        throw exception(kind, message).initCause(thrown);
+        Exception exception = isIo ? ioException(kind, message, path) : exception(kind, message);
+        throw exception.initCause(osCode != 0 ? new OsError(osCode) : thrown);
+    }
+
+    private static IOException ioException(String kind, String message, String path) {
+        // These exceptions put the path before the message by themselves.
+        String file = path.isEmpty() ? null : path;
+        String reason = file == null ? message : message.replaceFirst(Pattern.quote(file + ": "), "");
+        switch (kind) {
+            case "Io.NotFound":
+                return new NoSuchFileException(file, null, reason);
+            case "Io.AlreadyExists":
+                return new FileAlreadyExistsException(file, null, reason);
+            case "Io.PermissionDenied":
+                return new AccessDeniedException(file, null, reason);
+            default:
+                return file == null ? new IOException(message) : new FileSystemException(file, null, reason);
+        }
     }
 
     private static Exception exception(String kind, String message) {
@@ -45,14 +67,8 @@ final class Native {
                 return new NdpressException.OutOfMemory(message);
             case "Codec":
                 return new NdpressException.CodecFailure(message);
-            case "Io.NotFound":
-                return new NoSuchFileException(null, null, message);
-            case "Io.AlreadyExists":
-                return new FileAlreadyExistsException(null, null, message);
-            case "Io.PermissionDenied":
-                return new AccessDeniedException(null, null, message);
             default:
-                return kind.startsWith("Io") ? new IOException(message) : new NdpressException(message);
+                return new NdpressException(message);
         }
     }
 
@@ -61,6 +77,8 @@ final class Native {
     static native boolean isLive(long id);
     static native long address(Object directBuffer);
     static native long pin(Handle array);
+    static native long pinDense(Handle array);
+    static native long pinnedAddress(Handle pin);
     static native ByteBuffer pinnedBuffer(Handle pin, long offset, long length);
 
     static native long contextNew();
@@ -70,6 +88,9 @@ final class Native {
     static native void contextRegister(Handle context, Object adapter, Wire.Out about);
     static native long contextCodec(Handle context, String name);
     static native byte[] contextCodecNames(Handle context);
+    static native long contextCopyArray(Handle context, Handle array, Memory dst, char order);
+    static native byte[] contextDuplicateArray(Handle context, Handle array, char order);
+    static native byte[] contextConvertArray(Handle context, Handle array, int dtype);
     static native byte[] encodeThreshold(Handle context, Handle source, float threshold, long boundary);
     static native byte[] encodeBitmap(Handle context, Handle source, float threshold);
     static native void addMessage(Handle context, Handle message, Handle target);
@@ -129,7 +150,7 @@ final class Native {
     static native byte[] planTensorStats(Handle array, long dimension);
 
     static native byte[] formats();
-    static native long readerOfPath(Handle context, Wire.Out options, Object listener, String path);
+    static native long readerOfPath(Handle context, Wire.Out options, Object listener, byte[] path);
     static native long readerOfMemory(Handle context, Wire.Out options, Object listener, Memory bytes);
     static native long readerOfSource(Handle context, Wire.Out options, Object listener, Object source, long length);
     static native String readerFormat(Handle reader);
@@ -168,7 +189,8 @@ final class Native {
     static native long graphRead(Handle reader);
     static native long graphFromBytes(Handle context, Memory bytes);
     static native byte[] graphToBytes(Handle graph);
-    static native void graphSave(Handle graph, String path);
+    static native void graphSave(Handle graph, byte[] path);
+    static native byte[] graphWarnings(Handle graph);
     static native void graphComplete(Handle graph);
     static native byte[] graphKeys(Handle graph);
     static native byte[] graphGet(Handle graph, String key);
@@ -187,6 +209,7 @@ final class Native {
     static native byte[] itemGet(Handle item, String key);
     static native long itemWith(Handle item, String key, Wire.Out value);
     static native boolean itemEquals(Handle item, Handle other);
+    static native long dtypeNamed(String name);
     static native long flatCode(int table, String name);
     static native String flatName(int table, int code);
     static native String flatOpType(String opName);

@@ -313,11 +313,16 @@ public final class NdArray implements AutoCloseable, Serializable {
             throw new NdpressException.Unsupported("strings have no buffer of their own; copyTo gives their bytes");
         }
         int length = javaLength(byteLength(), "bytes");
-        Handle pin = new Handle(Native.pin(handle), length);
+        Handle pin = new Handle(Native.pinDense(handle), length);
         ByteBuffer buffer = Native.pinnedBuffer(pin, length == 0 ? 0 : offset * dtype.size(), length);
         // Slices and views of a direct buffer keep it reachable, and until then the action keeps the pin so.
         Handle.CLEANER.register(buffer, pin::close);
         return (isWritable() ? buffer : buffer.asReadOnlyBuffer()).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Gives the address of the array's own memory. A compressed array is first decompressed in place. */
+    public Pinned pin() {
+        return new Pinned(new Handle(Native.pin(handle)));
     }
 
     /** Releases the array. Its views keep the elements alive. */

@@ -35,6 +35,7 @@ public final class Ndpress implements AutoCloseable {
 
     private Ndpress(Handle handle) {
         this.handle = handle;
+        Native.contextSet(handle, "temp_dir", System.getProperty("java.io.tmpdir", ""));
     }
 
     /**
@@ -74,6 +75,8 @@ public final class Ndpress implements AutoCloseable {
      *       {@code avx512} or {@code neon}. Every level and thread count gives the same bytes.
      *   <li>{@code max_bytes}: the most that one read from untrusted bytes may allocate; default 64 GiB.
      *   <li>{@code default_codec}: that of {@link #compress(NdArray)}; default FLOAT16, <b>which is lossy</b>.
+     *   <li>{@code temp_dir}: the folder for the unnamed files that streams are copied to; default
+     *       {@code java.io.tmpdir}.
      *   <li>{@code compatible}: {@code 0.1} writes only what release 0.1 reads, which may be larger; default
      *       {@code off}.
      * </ul>
@@ -234,6 +237,21 @@ public final class Ndpress implements AutoCloseable {
                     "only a direct buffer with elements of a fixed width can be wrapped; array(...) copies any other");
         }
         return NdArray.sharing(Native.arrayOver(elements, dtype.code, order.letter, shape));
+    }
+
+    /** {@link NdArray#copyTo(Memory, Order)}, on this context's threads if {@code dst} is off the heap. */
+    public long copyArray(NdArray array, Memory dst, Order order) {
+        return Native.contextCopyArray(handle, array.handle, dst, order.letter);
+    }
+
+    /** {@link NdArray#duplicate(Order)} on this context's threads. */
+    public NdArray duplicateArray(NdArray array, Order order) {
+        return NdArray.owning(Native.contextDuplicateArray(handle, array.handle, order.letter));
+    }
+
+    /** {@link NdArray#convert} on this context's threads. */
+    public NdArray convertArray(NdArray array, DType dtype) {
+        return NdArray.owning(Native.contextConvertArray(handle, array.handle, dtype.code));
     }
 
     /** A compressed copy by the {@code default_codec}. As in ND4J that starts as FLOAT16, <b>which is lossy</b>. */

@@ -1,5 +1,6 @@
 package io.ndpress;
 
+import java.util.List;
 import java.util.OptionalLong;
 
 /** ND4J's questions about layouts, for planning your own loops over arrays. */
@@ -38,7 +39,7 @@ public final class Planner {
     }
 
     /** How the 1-D tensors along one dimension lie in memory, in elements. */
-    public static final class TensorStats {
+    public static final class TensorStats extends ValueObject {
         private final long firstOffset;
         private final long tensorCount;
         private final long tensorLength;
@@ -76,6 +77,16 @@ public final class Planner {
         /** From one element of a tensor to the next, unless the array is empty. */
         public OptionalLong elementWiseStride() {
             return elementWiseStride;
+        }
+
+        @Override
+        public String toString() {
+            return tensorCount + " tensors of " + tensorLength + " elements, from " + firstOffset;
+        }
+
+        @Override
+        List<Object> fields() {
+            return List.of(firstOffset, tensorCount, tensorLength, separation, elementWiseStride);
         }
     }
 }

@@ -1,6 +1,9 @@
 package io.ndpress;
 
-/** Hears how far a reader or writer has come, about once a MiB, on the thread that called it. */
+/**
+ * Hears how far a reader or writer has come, about once a MiB, on the thread that called it. It may read the array that
+ * is being written, but setting its elements throws {@link IllegalStateException}.
+ */
 @FunctionalInterface
 public interface ProgressListener {
     /**

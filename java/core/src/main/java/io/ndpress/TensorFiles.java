@@ -35,7 +35,7 @@ public final class TensorFiles {
      * had no source file is converted instead: to the format of the options or the extension, or else to safetensors.
      */
     public static Report decompress(TensorReader archive, TensorWriter.Builder output, Path path) throws IOException {
-        Wire.Out target = output.target(TensorReader.nameOf(path));
+        Wire.Out target = output.target(Objects.requireNonNull(path));
         return new Report(Native.taskDecompress(archive.handle, output.context, target, null));
     }
 
@@ -68,7 +68,7 @@ public final class TensorFiles {
     }
 
     /** What a task did. */
-    public static final class Report {
+    public static final class Report extends ValueObject {
         private final long inputLength;
         private final long outputLength;
         private final List<TensorInfo> tensors;
@@ -114,6 +114,16 @@ public final class TensorFiles {
         /** What the option {@code salvage} could not recover. */
         public List<Damage> damage() {
             return damage;
+        }
+
+        @Override
+        public String toString() {
+            return tensors.size() + " tensors, " + inputLength + " to " + outputLength + " bytes";
+        }
+
+        @Override
+        List<Object> fields() {
+            return List.of(inputLength, outputLength, tensors, loss, warnings, damage);
         }
     }
 }

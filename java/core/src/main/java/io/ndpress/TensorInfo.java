@@ -1,11 +1,12 @@
 package io.ndpress;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** A tensor in a file. */
-public final class TensorInfo {
+public final class TensorInfo extends ValueObject {
     private final String name;
     private final String member;
     private final DType dtype;
@@ -108,5 +109,11 @@ public final class TensorInfo {
     @Override
     public String toString() {
         return fullName() + ": " + dtype + Arrays.toString(shape);
+    }
+
+    @Override
+    List<Object> fields() {
+        return List.of(name, member, dtype, typeText, Arrays.toString(shape), Arrays.toString(strides), order,
+                byteLength, storedLength, codec, isLossless, codecOptions);
     }
 }

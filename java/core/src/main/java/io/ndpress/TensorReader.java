@@ -114,11 +114,6 @@ public final class TensorReader implements AutoCloseable {
         handle.close();
     }
 
-    /** The library opens files itself, so they must be the operating system's. */
-    static String nameOf(Path path) {
-        return path.toFile().getPath();
-    }
-
     /** What the library calls for bytes. A stream ignores the position. */
     private interface Source {
         int read(long position, byte[] into) throws IOException;
@@ -158,7 +153,7 @@ public final class TensorReader implements AutoCloseable {
 
         /** Opens a file or a folder of the default file system. It must not change while the reader is open. */
         public TensorReader open(Path path) throws IOException {
-            return new TensorReader(Native.readerOfPath(context, options(), listener, nameOf(path)));
+            return new TensorReader(Native.readerOfPath(context, options(), listener, NativePath.bytesOf(path)));
         }
 
         /** Opens a copy of a file's bytes. */

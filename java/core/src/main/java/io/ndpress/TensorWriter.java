@@ -89,7 +89,7 @@ public final class TensorWriter implements AutoCloseable {
         Native.writerFlush(handle);
     }
 
-    /** Completes the file. The writer ends, also if this fails. */
+    /** Completes the file. Inside a tensor that is refused; otherwise the writer ends, also if this fails. */
     public synchronized void finish() throws IOException {
         Native.writerFinish(handle);
     }
@@ -137,7 +137,7 @@ public final class TensorWriter implements AutoCloseable {
 
         /** Writes a file of the default file system. One that is there stays until the writer flushes or finishes. */
         public TensorWriter open(Path path) throws IOException {
-            return new TensorWriter(Native.writerNew(context, target(TensorReader.nameOf(path)), null, listener));
+            return new TensorWriter(Native.writerNew(context, target(Objects.requireNonNull(path)), null, listener));
         }
 
         /** Writes to a stream. */
@@ -146,8 +146,8 @@ public final class TensorWriter implements AutoCloseable {
             return new TensorWriter(Native.writerNew(context, target(null), stream, listener));
         }
 
-        Wire.Out target(String path) {
-            return new Wire.Out().optional(path, Wire.Out::text).pairs(options);
+        Wire.Out target(Path path) {
+            return new Wire.Out().optional(path, Wire.Out::path).pairs(options);
         }
     }
 }

@@ -54,7 +54,7 @@ public final class Variable extends GraphItem {
 
     /** The element type. */
     public DType dtype() {
-        return DType.ofName((String) get("dtype"));
+        return DType.of((String) get("dtype"));
     }
 
     /** A placeholder's sizes, with -1 for one that is unknown, if its rank is known. */

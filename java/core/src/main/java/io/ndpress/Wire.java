@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -118,6 +119,12 @@ final class Wire {
             } catch (CharacterCodingException cause) {
                 throw new IllegalArgumentException("a string has a lone surrogate, which UTF-8 lacks", cause);
             }
+        }
+
+        Out path(Path path) {
+            byte[] name = NativePath.bytesOf(path);
+            number(name.length).room(name.length).put(name);
+            return this;
         }
 
         Out handle(Handle handle) {

@@ -71,6 +71,7 @@ class ArchiveTest extends Fixture {
             ByteBuffer piece = direct(1f, 2f, 3f, 4f);
             writer.writePiece(piece);
             assertEquals(0, piece.remaining());
+            assertFails(IllegalStateException.class, "begun", writer::finish);
             assertFails(IllegalArgumentException.class, "LITTLE_ENDIAN", () -> writer.writePiece(ByteBuffer.allocate(4)));
             writer.writePiece(Memory.of(direct(5f, 6f, 7f, 8f, 9f)));
             writer.end();
