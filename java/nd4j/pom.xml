@@ -30,11 +30,11 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
-      <!-- It brings the CPU back end for the build's own platform. -->
+      <!-- The CPU back end, for the build's own platform. The plug-in also runs without it. -->
       <groupId>org.nd4j</groupId>
       <artifactId>nd4j-native</artifactId>
       <version>${nd4j.version}</version>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 

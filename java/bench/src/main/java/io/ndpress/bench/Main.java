@@ -25,7 +25,7 @@ import org.openjdk.jmh.util.Statistics;
 
 /**
  * Measures a model's largest tensor, and prints two comparisons. The plug-in meets ND4J's GZIP by the mean time of a
- * call. Direct buffers meet the command by the fastest call, since that is what the command reports.
+ * call. It and direct buffers meet the command by the fastest call, since that is what the command reports.
  */
 public final class Main {
     private static final int FAST_CALLS = 42;
@@ -85,14 +85,19 @@ public final class Main {
 
     private void compareWithNative(String direction) throws IOException, InterruptedException, RunnerException {
         double direct = 0;
+        double plugIn = 0;
         double withoutJvm = 0;
         // They take turns, so that noise hits both alike.
         for (int turn = 0; turn < TURNS; turn++) {
             direct = Math.max(direct, speed(seconds(calls("BufferBenchmark." + direction, COMMAND_CALLS)).getMin()));
+            ChainedOptionsBuilder exact = calls("CompressorBenchmark." + direction, COMMAND_CALLS).param("codec", "EXACT");
+            plugIn = Math.max(plugIn, speed(seconds(exact).getMin()));
             withoutJvm = Math.max(withoutJvm, commandSpeed(direction));
         }
         System.out.printf("%-10s  direct buffers       %6.0f MB/s, native      %6.0f MB/s: %.0f%%%n",
                 direction, direct, withoutJvm, 100 * direct / withoutJvm);
+        System.out.printf("%-10s  EXACT by the plug-in %6.0f MB/s, native      %6.0f MB/s: %.0f%%%n",
+                direction, plugIn, withoutJvm, 100 * plugIn / withoutJvm);
     }
 
     /** A call takes milliseconds or more, so each is timed alone. */

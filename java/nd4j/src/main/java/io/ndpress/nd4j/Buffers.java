@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.concurrency.AffinityManager;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.executioner.OpExecutioner;
 import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
 import org.nd4j.linalg.factory.Nd4j;
 
@@ -86,16 +87,21 @@ final class Buffers {
     /** Whether the array is all of its buffer, in its own order. */
     static boolean isDense(INDArray array) {
         long[] shape = array.shape();
-        long[] strides = array.stride();
+        long count = Arrays.stream(shape).reduce(1, (a, b) -> a * b);
+        return isDense(shape, array.stride(), order(array.ordering())) && count == array.data().length();
+    }
+
+    /** Whether the elements are adjacent, in that order. */
+    static boolean isDense(long[] shape, long[] strides, Order order) {
         long next = 1;
         for (int i = 0; i < shape.length; i++) {
-            int axis = array.ordering() == 'c' ? shape.length - 1 - i : i;
+            int axis = order == Order.C ? shape.length - 1 - i : i;
             if (shape[axis] > 1 && strides[axis] != next) {
                 return false;
             }
             next *= shape[axis];
         }
-        return next == array.data().length();
+        return true;
     }
 
     /**
@@ -103,8 +109,8 @@ final class Buffers {
      * buffer of an array that outlives the current one.
      */
     static DataBuffer copyOf(NdArray array) {
-        DataBuffer buffer = Nd4j.getDataBufferFactory().create(dataType(array.dtype()), array.count(), false);
-        array.copyTo(memory(buffer), array.order());
+        DataBuffer buffer = allocate(array.dtype(), array.count());
+        Ndpress.shared().copyArray(array, memory(buffer), array.order());
         Nd4j.getAffinityManager().tagLocation(buffer, AffinityManager.Location.HOST);
         return buffer;
     }
@@ -119,6 +125,15 @@ final class Buffers {
         INDArray array = Nd4j.create(buffer, shape, strides, 0, order, type);
         array.markAsCompressed(isCompressed);
         return array;
+    }
+
+    private static DataBuffer allocate(DType dtype, long count) {
+        long length = Math.multiplyExact(count, dtype.size());
+        boolean isCpu = Nd4j.getExecutioner().type() == OpExecutioner.ExecutionerType.NATIVE_CPU;
+        if (isCpu && dtype.isFloat() && length >= HugePages.WORTH_IT) {
+            return CpuBuffers.over(new HugePages(length), dataType(dtype), count);
+        }
+        return Nd4j.getDataBufferFactory().create(dataType(dtype), count, false);
     }
 
     private static Memory memory(DataBuffer buffer) {

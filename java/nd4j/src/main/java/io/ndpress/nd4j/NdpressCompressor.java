@@ -6,7 +6,9 @@ import io.ndpress.Ndpress;
 import io.ndpress.Order;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -50,12 +52,15 @@ public abstract class NdpressCompressor implements NDArrayCompressor {
     }
 
     /**
-     * Replaces the codec's options, for the whole program, with these keys and values in turn:
-     * {@code configure("abs_error", 0.001)}. Decompressing needs none.
+     * Replaces the codec's options, for the whole program. Decompressing needs none.
+     *
+     * <p>As with ND4J's own codecs, {@code configure(0.001)} sets the first option, and a codec that has none ignores
+     * it. Options can also be named: in a map, or as keys and values in turn, as in
+     * {@code configure("rel_error", 0.001)}.
      */
     @Override
-    public void configure(Object... keysAndValues) {
-        List<String> next = Arrays.stream(keysAndValues).map(String::valueOf).collect(Collectors.toUnmodifiableList());
+    public void configure(Object... values) {
+        List<String> next = keysAndValues(values).map(String::valueOf).collect(Collectors.toUnmodifiableList());
         if (next.size() % 2 != 0) {
             throw new IllegalArgumentException("options are keys and values in turn, but " + next + " lacks one");
         }
@@ -144,6 +149,17 @@ public abstract class NdpressCompressor implements NDArrayCompressor {
         return decompress(array.data(), Buffers.elementType(array));
     }
 
+    private Stream<Object> keysAndValues(Object[] values) {
+        if (values.length == 1 && values[0] instanceof Number) {
+            Stream<Codec.Option> first = Ndpress.shared().codec(codec).options().stream().limit(1);
+            return first.flatMap(option -> Stream.of(option.key(), values[0]));
+        }
+        if (values.length == 1 && values[0] instanceof Map) {
+            return ((Map<?, ?>) values[0]).entrySet().stream().flatMap(pair -> Stream.of(pair.getKey(), pair.getValue()));
+        }
+        return Arrays.stream(values);
+    }
+
     private Codec codecWith(List<String> keysAndValues) {
         Codec configured = Ndpress.shared().codec(codec);
         for (int i = 0; i < keysAndValues.size(); i += 2) {
@@ -154,15 +170,16 @@ public abstract class NdpressCompressor implements NDArrayCompressor {
 
     /** Closes {@code source}. */
     private INDArray compressed(NdArray source) {
-        try (source; NdArray small = codecWith(options).compress(source)) {
-            return Nd4jArrays.toINDArray(small);
+        try (source) {
+            long[] shape = source.shape();
+            char order = Buffers.letter(source.order());
+            DataType type = Buffers.dataType(source.dtype());
+            return Buffers.arrayOver(payloadOf(source), type, shape, Nd4j.getStrides(shape, order), order);
         }
     }
 
     private DataBuffer payloadOf(NdArray source) {
-        try (NdArray small = codecWith(options).compress(source)) {
-            return Payloads.copyOf(small);
-        }
+        return Payloads.encode(codecWith(options), source);
     }
 
     private static NdArray source(INDArray array) {

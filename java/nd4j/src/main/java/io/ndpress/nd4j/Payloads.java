@@ -1,12 +1,15 @@
 package io.ndpress.nd4j;
 
+import io.ndpress.Codec;
 import io.ndpress.DType;
 import io.ndpress.Descriptor;
 import io.ndpress.Memory;
 import io.ndpress.NdArray;
 import io.ndpress.Ndpress;
 import io.ndpress.Order;
+import io.ndpress.Pinned;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -33,14 +36,50 @@ final class Payloads {
     static CompressedDataBuffer copyOf(NdArray compressed) {
         Descriptor ours = compressed.descriptor().orElseThrow();
         DataType type = Buffers.dataType(compressed.dtype());
+        byte[] frame = frameOf(ours);
+        long length = frame.length + ours.compressedLength();
+        BytePointer pointer = length < HugePages.WORTH_IT ? new BytePointer(length) : new HugePages(length);
+        compressed.copyPayloadTo(Memory.unsafe(pointer.address() + frame.length, ours.compressedLength(), pointer));
+        return framed(pointer, frame, ours, type);
+    }
+
+    /** A buffer with the payload of a plain array. A large, dense one is encoded in its place, without a copy. */
+    static CompressedDataBuffer encode(Codec codec, NdArray array) {
+        DType dtype = array.dtype();
+        if (array.byteLength() < HugePages.WORTH_IT || !Buffers.isDense(array.shape(), array.strides(), array.order())) {
+            try (NdArray compressed = codec.compress(array)) {
+                return copyOf(compressed);
+            }
+        }
+        long[] sizes = array.shape();
+        long[] slowestFirst = array.order() == Order.C ? sizes
+                : IntStream.range(0, sizes.length).mapToLong(axis -> sizes[sizes.length - 1 - axis]).toArray();
+        long bound = codec.bound(dtype, slowestFirst);
+        byte[] frame = frameOf(new Descriptor(codec, dtype, array.count(), bound));
+        // The pages beyond the payload are never touched, and so take no memory.
+        BytePointer pointer = new HugePages(frame.length + bound);
+        try (Pinned elements = array.pin()) {
+            long length = codec.encode(Memory.unsafe(elements.address(), array.byteLength(), elements).readOnly(),
+                    Memory.unsafe(pointer.address() + frame.length, bound, pointer), dtype, slowestFirst);
+            pointer.capacity(frame.length + length);
+            return framed(pointer, frame, new Descriptor(codec, dtype, array.count(), length), Buffers.dataType(dtype));
+        } catch (RuntimeException failure) {
+            pointer.close();
+            throw failure;
+        }
+    }
+
+    private static byte[] frameOf(Descriptor ours) {
         // JavaCPP takes a length of 0 for "unknown", so an empty payload needs the frame too.
         boolean isNamed = ours.isBuiltIn() && NAMED.contains(ours.codec()) && ours.compressedLength() > 0;
-        byte[] frame = isNamed ? new byte[0] : ours.customFrame();
+        return isNamed ? new byte[0] : ours.customFrame();
+    }
+
+    /** Puts the frame into the room that {@code pointer} has for it before the payload. */
+    private static CompressedDataBuffer framed(BytePointer pointer, byte[] frame, Descriptor ours, DataType type) {
+        pointer.put(frame, 0, frame.length);
+        String name = frame.length == 0 ? ours.codec() : CUSTOM;
         long length = frame.length + ours.compressedLength();
-        BytePointer pointer = new BytePointer(length).put(frame, 0, frame.length);
-        Memory memory = Memory.unsafe(pointer.address(), length, pointer);
-        compressed.copyPayloadTo(memory.slice(frame.length, ours.compressedLength()));
-        String name = isNamed ? ours.codec() : CUSTOM;
         return new CompressedDataBuffer(pointer, describe(name, ours.isLossless(), type, ours.count(), length));
     }
 

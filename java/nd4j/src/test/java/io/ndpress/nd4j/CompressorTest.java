@@ -17,11 +17,13 @@ import io.ndpress.NdpressException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.Pointer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -151,6 +153,42 @@ class CompressorTest {
         DataBuffer back = compressor.decompress(small, DataType.DOUBLE);
         assertEquals(DataType.DOUBLE, back.dataType());
         assertArrayEquals(new double[] {1.5, -2}, back.asDouble());
+    }
+
+    @Test
+    void aLoneNumberSetsTheFirstOptionAsInNd4j() {
+        NDArrayCompressor bounded = compressor.getCompressor("BOUNDED");
+        INDArray source = Samples.weights(1000);
+        for (Object option : new Object[] {0.25f, Map.of("abs_error", 0.25)}) {
+            bounded.configure(0.001);
+            bounded.configure(option);
+            double worst = compressor.decompress(bounded.compress(source)).sub(source).amaxNumber().doubleValue();
+            assertEquals(0.2, worst, 0.05);
+        }
+        compressor.getCompressor("FLOAT16").configure(0.25);
+        assertEquals(2000, compressor.compress(source, "FLOAT16").data().pointer().capacity());
+    }
+
+    @Test
+    void largeArraysInNdpressesMemoryWorkLikeNd4jsOwn() {
+        for (DataType type : new DataType[] {DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT, DataType.DOUBLE}) {
+            INDArray source = Nd4j.rand(DataType.FLOAT, 2100, 1000).castTo(type).dup(type.width() == 2 ? 'c' : 'f');
+            INDArray small = compressor.compress(source, "EXACT");
+            assertEquals(Payloads.descriptor(small.data()).getCompressedLength(), small.data().pointer().capacity());
+            INDArray back = compressor.decompress(small);
+            assertEquals(source, back);
+            assertEquals(source.getDouble(2099, 999), back.getDouble(2099, 999));
+
+            INDArray row = compressor.decompress(small).getRow(7);
+            System.gc();
+            assertEquals(source.getRow(7).add(1), row.addi(1));
+
+            Pointer memory = back.data().pointer();
+            // JavaCPP counts from 0 while memory is waiting to be freed, and gives -1 once it is.
+            assertEquals(0, memory.referenceCount());
+            back.close();
+            assertEquals(-1, memory.referenceCount());
+        }
     }
 
     @Test

@@ -4,8 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.ndpress.FlatMapper;
+import io.ndpress.Graph;
+import io.ndpress.Ndpress;
 import io.ndpress.Node;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -57,6 +61,17 @@ class OpNumbersTest {
             }
         });
         assertEquals(Map.of(), differences);
+    }
+
+    @Test
+    void noOpThatNd4jKnowsGetsAWarning() {
+        Set<String> names = new HashSet<>(ImportClassMapping.getOpNameMapping().keySet());
+        names.addAll(Nd4j.getExecutioner().getCustomOperations().keySet());
+        names.removeIf(name -> name == null || NEVER_SAVED.contains(name));
+        try (Graph graph = Ndpress.shared().graph()) {
+            names.forEach(name -> graph.add(Node.of(name, name)));
+            assertEquals(List.of(), graph.warnings());
+        }
     }
 
     private void compare(String name, Object theirs, Object ours) {
