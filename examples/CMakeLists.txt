@@ -15,7 +15,19 @@ set_tests_properties(example.checkpoint PROPERTIES FIXTURES_SETUP checkpoint)
 set_tests_properties(example.print_weights PROPERTIES
     FIXTURES_REQUIRED checkpoint PASS_REGULAR_EXPRESSION "bias: float32 .2.: 0.5 -0.25\n")
 
+add_executable(pack_model pack_model.c)
+target_link_libraries(pack_model PRIVATE ndpress::ndpress)
+
 if(UNIX)
+    # The model has one float, 1.75, which INT8 cuts to 1.
+    add_test(NAME example.pack_model COMMAND sh -c [[
+        mkdir -p model && echo '{"layers": 1}' >model/config.json &&
+        printf '8\0\0\0\0\0\0\0%-56s\0\0\340?' '{"w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}' >model/a.safetensors &&
+        exec "$@" model model.ndp w=INT8
+    ]] sh ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:pack_model>)
+    set_tests_properties(example.pack_model PROPERTIES LABELS examples
+        PASS_REGULAR_EXPRESSION "largest error 0.75\na.safetensors: 68 to .*config.json: 14 to .*{.layers.: 1}")
+
     add_test(NAME example.print_weights_of_a_dl4j_model COMMAND sh -c [[
         [ -n "$NDPRESS_CORPUS" ] || { echo "skipped: NDPRESS_CORPUS is not set"; exit 77; }
         exec "$@" "$NDPRESS_CORPUS/dl4j/MLPMoon_Model_RANDOM_INIT_UNTRAINED.zip"

@@ -101,6 +101,10 @@ typedef struct ndpress_job ndpress_job;
 // threads may read at once. A call that takes it as non-const must not run beside any other.
 typedef struct ndpress_reader ndpress_reader;
 
+// The settings of what the `ndpress` command does to files. It can run any number of times, also on several threads
+// at once. A call that takes it as non-const must not run beside any other.
+typedef struct ndpress_task ndpress_task;
+
 // The value of a field or a property in a graph: nothing, one element (rank 0), a list (rank 1), or a block in
 // row-major order. It never changes.
 typedef struct ndpress_value ndpress_value;
@@ -248,6 +252,19 @@ typedef struct {
     void *user;
 } ndpress_codec_definition;
 
+// A file format. It is never freed, and a later release may add fields at the end.
+typedef struct {
+    // The value of the option "format".
+    const char *name;
+    // The extensions that choose it for an output, without the dot.
+    const char *const *extensions;
+    size_t extension_count;
+    // Whether ndpress writes it, as well as reads it.
+    bool is_writable;
+    // Whether its files have checksums, so that verifying can find damage in the data.
+    bool is_checksummed;
+} ndpress_format_info;
+
 // Is told about once a MiB how many uncompressed bytes of one call are done, on the thread that made the call.
 // `total` is 0 if it is not known. Returning false makes the call fail with `NDPRESS_ERR_CANCELLED`.
 typedef bool (*ndpress_progress_fn)(void *user, uint64_t done, uint64_t total);
@@ -306,8 +323,90 @@ typedef struct {
     bool is_lossless;
 } ndpress_tensor_info;
 
+// A file of a folder or an archive. It belongs to its reader, and a later release may add fields at the end.
+typedef struct {
+    // The path inside the folder, with '/' between its parts. It is empty if there was no folder.
+    const char *path;
+    size_t path_len;
+    // The source file's format, which is "bytes" if it was not understood. NULL for a link, and for tensors that
+    // were written to an archive directly.
+    const char *format;
+    // For a symbolic link inside the folder, its target. Otherwise NULL.
+    const char *link;
+    // The size of the source file, or of a zip file's entries together; 0 if it is not known.
+    uint64_t source_len;
+    // The bytes that it takes in the archive, or on disk. A second name for a file on disk takes none.
+    uint64_t stored_len;
+    // The permission bits of a file in a folder, such as 0644, or -1 if they are not known.
+    int32_t mode;
+    // Its text metadata.
+    const ndpress_pair *metadata;
+    size_t metadata_count;
+} ndpress_member_info;
+
 // Writes all of `src`, or fails.
 typedef ndpress_status (*ndpress_write_fn)(void *user, const void *src, size_t src_len, ndpress_error **err);
+
+// What a task reads. Set just one of `path`, `data`, `read` and `read_at`. None is used after the call.
+typedef struct {
+    size_t struct_size;
+    // A file or a folder.
+    const char *path;
+    // A file of `len` bytes in memory.
+    const void *data;
+    // Bytes that come once and in order, as from a pipe.
+    ndpress_read_fn read;
+    // `len` bytes that can be read in any order.
+    ndpress_read_at_fn read_at;
+    uint64_t len;
+    // Is passed to the callback.
+    void *user;
+} ndpress_input;
+
+// What a task writes. Set just one of `path`, `bytes` and `write`. A folder needs a path.
+typedef struct {
+    size_t struct_size;
+    // A file or a folder, which appears only when it is complete.
+    const char *path;
+    // Memory: if the task succeeds, `*bytes` becomes the file, which is yours to free.
+    ndpress_bytes **bytes;
+    // Something that takes the bytes once and in order.
+    ndpress_write_fn write;
+    // Is passed to the callback.
+    void *user;
+} ndpress_output;
+
+// One tensor of a report. A later release may add fields at the end.
+typedef struct {
+    // The tensor as it is stored: in the input for decompressing and verifying, and otherwise in the output.
+    const ndpress_tensor_info *info;
+    // What this task lost of it.
+    const ndpress_loss *loss;
+    // Whether this task gave it a lossy codec or another type, even if that lost nothing.
+    bool is_rounded;
+} ndpress_tensor_report;
+
+// What a task did. It owns all that it points to, and a later release may add fields at the end.
+typedef struct {
+    // The bytes in the input and in the output.
+    uint64_t input_len;
+    uint64_t output_len;
+    // The input's format, as `ndpress_reader_format` names it.
+    const char *input_format;
+    // Whether the option "remove_input" removed it.
+    bool removed_input;
+    // What the task lost of all tensors together.
+    const ndpress_loss *loss;
+    // The tensors that were written or checked.
+    const ndpress_tensor_report *const *tensors;
+    size_t tensor_count;
+    // What the output lacks of the input, or what else the user should know. Show them.
+    const char *const *warnings;
+    size_t warning_count;
+    // What the option "salvage" could not recover.
+    const ndpress_error *const *damage;
+    size_t damage_count;
+} ndpress_report;
 
 // What a value's elements are: `NDPRESS_VALUE_NULL` and so on.
 typedef int32_t ndpress_value_kind;
@@ -479,6 +578,12 @@ const char *ndpress_error_message(const ndpress_error *err);
 // The status that the failed call returned. For a NULL `err` it is `NDPRESS_OK`.
 ndpress_status ndpress_error_status(const ndpress_error *err);
 
+// The operating system's own number for the failure, such as an `errno`, or 0 if it did not come from there.
+int32_t ndpress_error_os_code(const ndpress_error *err);
+
+// The path of the file or folder that the failure concerns, or NULL.
+const char *ndpress_error_path(const ndpress_error *err);
+
 // Lets a callback fail with a message: `return ndpress_error_set(err, NDPRESS_ERR_CORRUPT, "no magic number");`
 //
 // Stores a new error with a copy of `message` in `*err`, unless `err` is NULL, and returns `status`.
@@ -521,6 +626,7 @@ ndpress_status ndpress_context_new(ndpress_context **out, ndpress_error **err);
 //   falls back. Every level and every thread count gives the same bytes.
 // - "max_bytes": the most that one read from untrusted bytes may allocate; default 64 GiB.
 // - "default_codec": the codec of `ndpress_codec_new_default`. As in ND4J it starts as "FLOAT16", WHICH IS LOSSY.
+// - "temp_dir": the folder for the unnamed files that streams are copied to; "" (default) is the system's.
 // - "compatible": "0.1" writes only what release 0.1 reads, which may be larger; default "off". Reading is unchanged.
 ndpress_status ndpress_context_set(ndpress_context *context, const char *key, const char *value, ndpress_error **err);
 
@@ -1141,6 +1247,14 @@ ndpress_status ndpress_gradient_add_message(const ndpress_context *context,
                                             const ndpress_array *message,
                                             ndpress_error **err);
 
+// ==== File formats ====
+//
+// The number of formats.
+size_t ndpress_file_format_count(void);
+
+// Describes format `index`, or is NULL past the last one.
+const ndpress_format_info *ndpress_file_format(size_t index);
+
 // ==== Reading files ====
 //
 // One reader serves .ndp archives, .safetensors, .npy, .npz, ND4J's streams and BinarySerde, DL4J models, DataSets,
@@ -1283,6 +1397,29 @@ ndpress_status ndpress_reader_verify(const ndpress_reader *reader, ndpress_error
 // Closes and releases a reader. The arrays that it gave do not need it.
 void ndpress_reader_free(ndpress_reader *reader);
 
+// ==== Files in a folder ====
+//
+// The number of members: the files of a folder, or of the folder that an archive was made from. Any other input has
+// one, whose path is empty. For an archive that is read in one pass, all are known only after its last tensor.
+size_t ndpress_reader_member_count(const ndpress_reader *reader);
+
+// Describes member `index`, or is NULL past the last one. `ndpress_reader_next` ends the life of this pointer.
+const ndpress_member_info *ndpress_reader_member(const ndpress_reader *reader, size_t index);
+
+// Gives the bytes of the member at `path`, as decompressing would restore them. No NUL follows them. The path may
+// lead through the folder's links. Of an archive it decodes no other member.
+ndpress_status ndpress_reader_read_member(const ndpress_reader *reader,
+                                          const char *path,
+                                          size_t path_len,
+                                          ndpress_bytes **out,
+                                          ndpress_error **err);
+
+// The number of warnings, such as of a folder's files that seem meant to hold tensors, but could not be understood.
+size_t ndpress_reader_warning_count(const ndpress_reader *reader);
+
+// Warning `index`, or NULL past the last one.
+const char *ndpress_reader_warning(const ndpress_reader *reader, size_t index);
+
 // ==== Writing files ====
 //
 // Only `ndpress_writer_finish` completes a file. A writer that is freed or killed sooner leaves what it had flushed,
@@ -1401,6 +1538,95 @@ ndpress_status ndpress_array_from_bytes(const ndpress_context *context,
                                         size_t src_len,
                                         ndpress_array **out,
                                         ndpress_error **err);
+
+// ==== Tasks ====
+//
+// A task does what the `ndpress` command does, to files and folders of any size, and with the same safeguards: an
+// output is never an input, is no more readable than its input, and appears only if the input did not change meanwhile.
+//
+// Makes a task with the default options, and with the codecs, threads and limits of `context`.
+ndpress_status ndpress_task_new(const ndpress_context *context, ndpress_task **out, ndpress_error **err);
+
+// Sets an option. For "rule", "only" and "exclude", each call adds one more. In a glob, `*` is any text, `?` any
+// character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's warnings.
+//
+// - "codec": "NAME[,KEY=VALUE]...", for the tensors that no rule matches. By default all are kept exactly. An
+//   optimizer's state is rounded only if a rule or "only" names it.
+// - "rule": "GLOB=NAME[,KEY=VALUE]...". The first that matches a tensor's name counts.
+// - "only": a glob for the tensors that get "codec" in compressing, for those to convert, or for the files to take
+//   out in decompressing.
+// - "min_rank": tensors with fewer dimensions get neither "codec" nor "dtype".
+// - "exclude": a glob for the files and folders to leave out of a folder.
+// - "from" and "format": the format of the input and of the output; by default "auto".
+// - "dtype": in converting, a new type for the tensors of its kind (floats, integers or complex numbers).
+// - "tile": in converting to an archive, the shape of `ndpress_writer_use_tile`, as in "64,64".
+// - "deflate" and "era": as for a writer.
+// - "salvage": "true" takes what is sound of a damaged input, and reports the rest.
+// - "overwrite": "true" replaces an existing output. Unlike a writer's, the default is "false".
+// - "sync": "true" waits until the output is on disk. Unlike a writer's, the default is "false".
+// - "remove_input": "true" removes the input of compressing or decompressing, once the output is on disk and holds
+//   all of it.
+ndpress_status ndpress_task_set(ndpress_task *task, const char *key, const char *value, ndpress_error **err);
+
+// The option "codec", from a codec with the options that it has now.
+ndpress_status ndpress_task_use_codec(ndpress_task *task, const ndpress_codec *codec, ndpress_error **err);
+
+// The option "rule", from a codec with the options that it has now.
+ndpress_status ndpress_task_add_rule(ndpress_task *task,
+                                     const char *glob,
+                                     const ndpress_codec *codec,
+                                     ndpress_error **err);
+
+// Refuses any output that would change this file or folder, such as an input whose turn has not come yet.
+ndpress_status ndpress_task_protect(ndpress_task *task, const char *path, ndpress_error **err);
+
+// Sets the progress callback. A cancelled task leaves no output at a path. `release(user)` is called when the callback
+// is replaced, or the task freed.
+ndpress_status ndpress_task_set_progress(ndpress_task *task,
+                                         ndpress_progress_fn progress,
+                                         ndpress_release_fn release,
+                                         void *user,
+                                         ndpress_error **err);
+
+// Stores any file or folder in an archive. Without a lossy codec, decompressing gives it back.
+ndpress_status ndpress_task_compress(const ndpress_task *task,
+                                     const ndpress_input *input,
+                                     const ndpress_output *output,
+                                     ndpress_report **out,
+                                     ndpress_error **err);
+
+// Restores the file or folder that an archive was made from. One that had no source file is converted instead: to the
+// format of the option or of the extension, or else to safetensors.
+ndpress_status ndpress_task_decompress(const ndpress_task *task,
+                                       const ndpress_input *input,
+                                       const ndpress_output *output,
+                                       ndpress_report **out,
+                                       ndpress_error **err);
+
+// Writes the input's tensors and metadata in the format of the option "format", or of the output's extension.
+ndpress_status ndpress_task_convert(const ndpress_task *task,
+                                    const ndpress_input *input,
+                                    const ndpress_output *output,
+                                    ndpress_report **out,
+                                    ndpress_error **err);
+
+// Decodes all of the input, and checks every checksum that its format has. Damage is `NDPRESS_ERR_CORRUPT`, and so is
+// a file of a folder that seems meant to hold tensors, but cannot be read.
+ndpress_status ndpress_task_verify(const ndpress_task *task,
+                                   const ndpress_input *input,
+                                   ndpress_report **out,
+                                   ndpress_error **err);
+
+// Releases a task. Its reports do not need it.
+void ndpress_task_free(ndpress_task *task);
+
+// Removes the temporary files of this process's unfinished outputs, for a program that is about to die of a signal.
+// From then on, any call that would create or finish an output at a path waits for ever. This takes a lock, so call
+// it from a thread, not from a signal handler.
+void ndpress_abandon_outputs(void);
+
+// Releases a report, and all that it points to.
+void ndpress_report_free(ndpress_report *report);
 
 // ==== DLPack ====
 //
@@ -1577,6 +1803,10 @@ ndpress_status ndpress_graph_to_bytes(const ndpress_graph *graph, ndpress_bytes 
 // from its `output_types`; an `enter` gets the id of the frame that its property `frameName` names; and a legacy
 // reduction gets its `bool_args` from the property `keepDims`.
 ndpress_status ndpress_graph_complete(ndpress_graph *graph, ndpress_error **err);
+
+// Gives a list of strings, with one for each op that ND4J does not know: a misspelling, or an op of your own. Such a
+// graph is saved all the same.
+ndpress_status ndpress_graph_warnings(const ndpress_graph *graph, ndpress_value **out, ndpress_error **err);
 
 // Gives the keys of the graph's fields, as a list of strings.
 ndpress_status ndpress_graph_keys(const ndpress_graph *graph, ndpress_value **out, ndpress_error **err);

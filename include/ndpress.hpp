@@ -15,5 +15,6 @@
 #include "ndpress/core.hpp"
 #include "ndpress/file.hpp"
 #include "ndpress/graph.hpp"
+#include "ndpress/task.hpp"
 
 #endif

@@ -34,6 +34,21 @@ inline bool report_progress(void *user, std::uint64_t done, std::uint64_t total)
     return go_on;
 }
 
+// The callbacks for a `user` that is the function of that kind.
+inline ndpress_status call_read(void *user, void *dst, std::size_t dst_len, std::size_t *filled, ndpress_error **err) {
+    return contain(err, NDPRESS_ERR_IO, [&] { *filled = (*static_cast<ReadFunction *>(user))(dst, dst_len); });
+}
+
+inline ndpress_status call_read_at(void *user, std::uint64_t offset, void *dst, std::size_t dst_len,
+                                   std::size_t *filled, ndpress_error **err) {
+    auto &read_at = *static_cast<ReadAtFunction *>(user);
+    return contain(err, NDPRESS_ERR_IO, [&] { *filled = read_at(offset, dst, dst_len); });
+}
+
+inline ndpress_status call_write(void *user, const void *src, std::size_t src_len, ndpress_error **err) {
+    return contain(err, NDPRESS_ERR_IO, [&] { (*static_cast<WriteFunction *>(user))(src, src_len); });
+}
+
 // Calls `function(arguments..., release, user, &err)`, which keeps `object`.
 template <class T, class Function, class... Arguments>
 void check_lending(T object, Function function, Arguments... arguments) {
@@ -69,6 +84,37 @@ struct TensorInfo {
     bool is_lossless;
 };
 
+// A copy of `ndpress_member_info`. `format` and `link` are empty where those are NULL.
+struct MemberInfo {
+    explicit MemberInfo(const ndpress_member_info &info)
+        : path(info.path, info.path_len), format(detail::view(info.format)), link(detail::view(info.link)),
+          source_len(info.source_len), stored_len(info.stored_len), mode(info.mode) {
+        for (std::size_t i = 0; i < info.metadata_count; i++) detail::insert(metadata, info.metadata[i]);
+    }
+
+    std::string path, format, link;
+    std::uint64_t source_len, stored_len;
+    std::int32_t mode;
+    Pairs metadata;
+};
+
+// A copy of `ndpress_format_info`.
+struct FormatInfo {
+    explicit FormatInfo(const ndpress_format_info &info)
+        : name(info.name), extensions(info.extensions, info.extensions + info.extension_count),
+          is_writable(info.is_writable), is_checksummed(info.is_checksummed) {}
+
+    std::string name;
+    std::vector<std::string> extensions;
+    bool is_writable, is_checksummed;
+};
+
+inline std::vector<FormatInfo> file_formats() {
+    std::vector<FormatInfo> formats;
+    while (const auto *info = ndpress_file_format(formats.size())) formats.emplace_back(*info);
+    return formats;
+}
+
 class Reader : public detail::Handle<ndpress_reader, ndpress_reader_free> {
 public:
     using Handle::Handle;
@@ -98,20 +144,10 @@ public:
         detail::check_lending(std::move(owner), ndpress_reader_open_memory, handle(), data, data_len);
     }
     void open_stream(ReadFunction read) {
-        const ndpress_read_fn call = [](void *user, void *dst, std::size_t dst_len, std::size_t *filled,
-                                        ndpress_error **err) {
-            auto &function = *static_cast<ReadFunction *>(user);
-            return detail::contain(err, NDPRESS_ERR_IO, [&] { *filled = function(dst, dst_len); });
-        };
-        detail::check_lending(std::move(read), ndpress_reader_open_stream, handle(), call);
+        detail::check_lending(std::move(read), ndpress_reader_open_stream, handle(), detail::call_read);
     }
     void open_positioned(std::uint64_t len, ReadAtFunction read_at) {
-        const ndpress_read_at_fn call = [](void *user, std::uint64_t offset, void *dst, std::size_t dst_len,
-                                           std::size_t *filled, ndpress_error **err) {
-            auto &function = *static_cast<ReadAtFunction *>(user);
-            return detail::contain(err, NDPRESS_ERR_IO, [&] { *filled = function(offset, dst, dst_len); });
-        };
-        detail::check_lending(std::move(read_at), ndpress_reader_open_positioned, handle(), len, call);
+        detail::check_lending(std::move(read_at), ndpress_reader_open_positioned, handle(), len, detail::call_read_at);
     }
 
     std::string format() const { return std::string(detail::view(ndpress_reader_format(handle()))); }
@@ -126,6 +162,16 @@ public:
             detail::insert(pairs, *pair);
         }
         return pairs;
+    }
+    std::vector<MemberInfo> members() const {
+        std::vector<MemberInfo> members;
+        while (const auto *info = ndpress_reader_member(handle(), members.size())) members.emplace_back(*info);
+        return members;
+    }
+    std::vector<std::string> warnings() const {
+        std::vector<std::string> warnings;
+        while (const char *warning = ndpress_reader_warning(handle(), warnings.size())) warnings.emplace_back(warning);
+        return warnings;
     }
     std::vector<Error> damage() const {
         std::vector<Error> faults;
@@ -158,6 +204,9 @@ public:
                        std::size_t dst_len) const {
         detail::check(ndpress_reader_read_box_into, handle(), name.data(), name.size(), start.data(), shape.data(),
                       rank_of(start, shape), detail::code(order), dst, dst_len);
+    }
+    Bytes read_member(std::string_view path) const {
+        return detail::make<Bytes>(ndpress_reader_read_member, handle(), path.data(), path.size());
     }
     void verify() const { detail::check(ndpress_reader_verify, handle()); }
 
@@ -196,10 +245,7 @@ public:
     }
     void open_memory() { detail::check(ndpress_writer_open_memory, handle()); }
     void open_stream(WriteFunction write) {
-        const ndpress_write_fn call = [](void *user, const void *src, std::size_t src_len, ndpress_error **err) {
-            return detail::contain(err, NDPRESS_ERR_IO, [&] { (*static_cast<WriteFunction *>(user))(src, src_len); });
-        };
-        detail::check_lending(std::move(write), ndpress_writer_open_stream, handle(), call);
+        detail::check_lending(std::move(write), ndpress_writer_open_stream, handle(), detail::call_write);
     }
 
     void use_codec(const Codec &codec) { detail::check(ndpress_writer_use_codec, handle(), codec.handle()); }

@@ -78,6 +78,7 @@ impl Member {
             source_len,
             stored_len,
             link: self.link.clone(),
+            mode: self.attributes.mode.filter(|_| self.link.is_none()),
             metadata,
         }
     }

@@ -23,22 +23,6 @@ impl Text {
     }
 }
 
-/// Keeps the text that a struct for C points to.
-#[derive(Default)]
-pub(super) struct Texts(Vec<Text>);
-
-impl Texts {
-    /// A copy of `text` that is valid for as long as `self` lives.
-    pub(super) fn keep(&mut self, text: &str) -> *const c_char {
-        self.0.push(Text::new(text));
-        self.0[self.0.len() - 1].as_ptr()
-    }
-
-    pub(super) fn keep_optional(&mut self, text: Option<&str>) -> *const c_char {
-        text.map_or(std::ptr::null(), |text| self.keep(text))
-    }
-}
-
 /// Bytes or text that a call hands to you. They never change.
 pub struct ndpress_bytes {
     memory: Memory,

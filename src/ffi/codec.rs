@@ -4,11 +4,12 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use super::arg;
-use super::bytes::{Text, Texts, ndpress_bytes};
+use super::bytes::{Text, ndpress_bytes};
 use super::context::{ndpress_context, resolve};
 use super::dtype::ndpress_dtype;
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create, free, guard, peek};
+use super::kept::Kept;
 use crate::array::CodecKind;
 use crate::codec::Coder;
 use crate::dtype::DType;
@@ -20,9 +21,9 @@ pub struct ndpress_codec {
     pub(super) coder: Coder,
     name: Text,
     summary: Text,
-    /// Points into `option_texts`.
+    /// Points into `kept`.
     options: Vec<ndpress_option>,
-    option_texts: Texts,
+    kept: Kept,
 }
 
 /// Describes one option of a codec. It comes in lists, so it never grows.
@@ -37,15 +38,15 @@ pub struct ndpress_option {
 
 impl From<Coder> for ndpress_codec {
     fn from(coder: Coder) -> Self {
-        let mut option_texts = Texts::default();
+        let mut kept = Kept::default();
         let options = (coder.options().iter())
             .map(|option| ndpress_option {
-                key: option_texts.keep(&option.key),
-                default_value: option_texts.keep_optional(option.default.as_deref()),
-                help: option_texts.keep(&option.help),
+                key: kept.text(&option.key),
+                default_value: kept.optional_text(option.default.as_deref()),
+                help: kept.text(&option.help),
             })
             .collect();
-        Self { name: Text::new(coder.name()), summary: Text::new(coder.summary()), options, option_texts, coder }
+        Self { name: Text::new(coder.name()), summary: Text::new(coder.summary()), options, kept, coder }
     }
 }
 

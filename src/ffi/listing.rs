@@ -3,9 +3,9 @@
 use std::ffi::c_char;
 
 use super::array::{c_shape, c_strides};
-use super::bytes::Texts;
 use super::dtype::{ndpress_dtype, ndpress_order, order_code};
-use crate::format::TensorInfo;
+use super::kept::Kept;
+use crate::format::{MemberInfo, TensorInfo};
 
 /// A key and its value. It comes in lists, so it never grows.
 #[repr(C)]
@@ -51,63 +51,80 @@ pub struct ndpress_tensor_info {
     pub is_lossless: bool,
 }
 
-/// Pairs, and the text that they point to.
-#[derive(Default)]
-pub(super) struct Pairs {
-    pub(super) list: Vec<ndpress_pair>,
-    texts: Texts,
+/// A file of a folder or an archive. It belongs to its reader, and a later release may add fields at the end.
+#[repr(C)]
+pub struct ndpress_member_info {
+    /// The path inside the folder, with '/' between its parts. It is empty if there was no folder.
+    pub path: *const c_char,
+    pub path_len: usize,
+    /// The source file's format, which is "bytes" if it was not understood. NULL for a link, and for tensors that
+    /// were written to an archive directly.
+    pub format: *const c_char,
+    /// For a symbolic link inside the folder, its target. Otherwise NULL.
+    pub link: *const c_char,
+    /// The size of the source file, or of a zip file's entries together; 0 if it is not known.
+    pub source_len: u64,
+    /// The bytes that it takes in the archive, or on disk. A second name for a file on disk takes none.
+    pub stored_len: u64,
+    /// The permission bits of a file in a folder, such as 0644, or -1 if they are not known.
+    pub mode: i32,
+    /// Its text metadata.
+    pub metadata: *const ndpress_pair,
+    pub metadata_count: usize,
 }
 
-impl Pairs {
-    pub(super) fn new(pairs: &[(String, String)]) -> Self {
-        let mut texts = Texts::default();
-        let lend = |(key, value): &(String, String)| ndpress_pair {
-            key: texts.keep(key),
-            key_len: key.len(),
-            value: texts.keep(value),
-            value_len: value.len(),
-        };
-        Self { list: pairs.iter().map(lend).collect(), texts }
-    }
+pub(super) fn pairs(pairs: &[(String, String)], kept: &mut Kept) -> Vec<ndpress_pair> {
+    let lend = |(key, value): &(String, String)| ndpress_pair {
+        key: kept.text(key),
+        key_len: key.len(),
+        value: kept.text(value),
+        value_len: value.len(),
+    };
+    pairs.iter().map(lend).collect()
 }
 
-/// A tensor's description, and all that it points to.
-pub(super) struct Listed {
-    pub(super) info: ndpress_tensor_info,
-    shape: Vec<i64>,
-    strides: Vec<i64>,
-    options: Pairs,
-    notes: Pairs,
-    texts: Texts,
-}
-
-impl Listed {
-    pub(super) fn new(index: usize, tensor: &TensorInfo) -> Self {
-        let (name, codec, mut texts) = (tensor.full_name(), tensor.codec.as_ref(), Texts::default());
-        let (shape, strides) = (c_shape(&tensor.shape), c_strides(&tensor.strides));
-        let options = codec.map(|codec| Pairs::new(&codec.options)).unwrap_or_default();
-        let notes = Pairs::new(&tensor.notes);
-        let info = ndpress_tensor_info {
+impl ndpress_tensor_info {
+    pub(super) fn new(index: usize, tensor: &TensorInfo, kept: &mut Kept) -> Self {
+        let (name, codec) = (tensor.full_name(), tensor.codec.as_ref());
+        let options = codec.map(|codec| pairs(&codec.options, kept)).unwrap_or_default();
+        let notes = pairs(&tensor.notes, kept);
+        Self {
             index,
-            name: texts.keep(&name),
+            name: kept.text(&name),
             name_len: name.len(),
             path_len: tensor.member.len(),
             dtype: tensor.dtype.code(),
             order: order_code(tensor.order),
-            shape: shape.as_ptr(),
-            rank: shape.len(),
-            strides: strides.as_ptr(),
+            shape: kept.list(c_shape(&tensor.shape)),
+            rank: tensor.shape.len(),
+            strides: kept.list(c_strides(&tensor.strides)),
             count: tensor.count() as i64,
             nbytes: tensor.byte_len,
             stored_len: tensor.stored_len,
-            type_text: texts.keep_optional(tensor.type_text.as_deref()),
-            codec: texts.keep_optional(codec.map(|codec| codec.name.as_str())),
-            options: options.list.as_ptr(),
-            option_count: options.list.len(),
-            notes: notes.list.as_ptr(),
-            note_count: notes.list.len(),
+            type_text: kept.optional_text(tensor.type_text.as_deref()),
+            codec: kept.optional_text(codec.map(|codec| codec.name.as_str())),
+            option_count: options.len(),
+            options: kept.list(options),
+            note_count: notes.len(),
+            notes: kept.list(notes),
             is_lossless: !tensor.is_lossy(),
-        };
-        Self { info, shape, strides, options, notes, texts }
+        }
+    }
+}
+
+impl ndpress_member_info {
+    pub(super) fn new(member: &MemberInfo, kept: &mut Kept) -> Self {
+        let metadata = pairs(&member.metadata, kept);
+        Self {
+            path: kept.text(&member.path),
+            path_len: member.path.len(),
+            format: kept.optional_text(member.format.as_deref()),
+            link: kept.optional_text(member.link.as_deref()),
+            source_len: member.source_len,
+            stored_len: member.stored_len,
+            mode: member.mode.map_or(-1, u32::cast_signed),
+            metadata_count: metadata.len(),
+            metadata: kept.list(metadata),
+        }
     }
 }

@@ -9,6 +9,7 @@
 
 mod arg;
 mod guard;
+mod kept;
 
 mod version;
 
@@ -48,9 +49,19 @@ mod io;
 
 mod listing;
 
+mod formats;
+
 mod reader;
 
+mod members;
+
 mod writer;
+
+mod endpoint;
+
+mod task;
+
+mod report;
 
 mod dlpack;
 

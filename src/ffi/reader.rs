@@ -10,7 +10,8 @@ use super::dtype::{ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create, free, guard, peek};
 use super::io::{ndpress_progress_fn, ndpress_read_at_fn, ndpress_read_fn};
-use super::listing::{Listed, Pairs, ndpress_pair, ndpress_tensor_info};
+use super::kept::{Exposed, Kept};
+use super::listing::{ndpress_member_info, ndpress_pair, ndpress_tensor_info, pairs};
 use super::release::{Loan, NDPRESS_READ_ONLY, ndpress_release_fn};
 use super::{arg, io};
 use crate::error::{Result, ensure, error};
@@ -23,42 +24,62 @@ pub struct ndpress_reader {
     open: Option<Open>,
 }
 
-struct Open {
+pub(super) struct Open {
     reader: Reader,
     format: Text,
-    #[expect(clippy::vec_box, reason = "C holds pointers to them while the list grows")]
-    tensors: Vec<Box<Listed>>,
-    metadata: Pairs,
+    tensors: Vec<*const ndpress_tensor_info>,
+    /// C holds pointers to the tensors while their list grows.
+    kept: Kept,
+    metadata: Exposed<Vec<ndpress_pair>>,
+    pub(super) members: Exposed<Vec<ndpress_member_info>>,
+    pub(super) warnings: Vec<Text>,
     damage: Vec<ndpress_error>,
 }
 
 impl Open {
     fn new(reader: Reader) -> Self {
-        let (format, metadata) = (Text::new(reader.format()), Pairs::new(&reader.metadata()));
-        let damage = reader.damage().iter().map(|damage| (&damage.error).into()).collect();
-        let mut open = Self { reader, format, tensors: Vec::new(), metadata, damage };
+        let mut open = Self {
+            format: Text::new(reader.format()),
+            tensors: Vec::new(),
+            kept: Kept::default(),
+            metadata: metadata_of(&reader),
+            members: members_of(&reader),
+            warnings: reader.warnings().iter().map(Text::new).collect(),
+            damage: reader.damage().iter().map(|damage| (&damage.error).into()).collect(),
+            reader,
+        };
         open.list_new_tensors();
         open
     }
 
     fn list_new_tensors(&mut self) {
-        let unlisted = self.reader.tensors().iter().enumerate().skip(self.tensors.len());
-        self.tensors.extend(unlisted.map(|(index, tensor)| Box::new(Listed::new(index, tensor))));
+        for (index, tensor) in self.reader.tensors().iter().enumerate().skip(self.tensors.len()) {
+            let info = ndpress_tensor_info::new(index, tensor, &mut self.kept);
+            self.tensors.push(self.kept.one(info));
+        }
     }
 
     fn info(&self, index: usize) -> *const ndpress_tensor_info {
-        self.tensors.get(index).map_or(ptr::null(), |listed| &listed.info)
+        self.tensors.get(index).copied().unwrap_or_default()
     }
 
     fn next(&mut self) -> Result<*const ndpress_tensor_info> {
         let index = self.reader.next_tensor()?;
         self.list_new_tensors();
-        // The metadata of a stream changes only at these two steps.
+        // The members and the metadata of a stream change only at these two steps.
         if matches!(index, None | Some(0)) {
-            self.metadata = Pairs::new(&self.reader.metadata());
+            (self.metadata, self.members) = (metadata_of(&self.reader), members_of(&self.reader));
         }
         Ok(index.map_or(ptr::null(), |index| self.info(index)))
     }
+}
+
+fn metadata_of(reader: &Reader) -> Exposed<Vec<ndpress_pair>> {
+    Exposed::new(|kept| pairs(&reader.metadata(), kept))
+}
+
+fn members_of(reader: &Reader) -> Exposed<Vec<ndpress_member_info>> {
+    Exposed::new(|kept| reader.members().iter().map(|member| ndpress_member_info::new(member, kept)).collect())
 }
 
 fn not_open() -> crate::Error {
@@ -91,7 +112,7 @@ pub(super) unsafe fn reader_of<'a>(reader: *const ndpress_reader) -> Result<&'a 
 }
 
 /// [`peek`] at a reader that is open.
-unsafe fn peek_open<T: Default>(reader: *const ndpress_reader, call: impl FnOnce(&Open) -> T) -> T {
+pub(super) unsafe fn peek_open<T: Default>(reader: *const ndpress_reader, call: impl FnOnce(&Open) -> T) -> T {
     // SAFETY: the caller passes on NULL or a live handle.
     unsafe { peek(reader, |handle| handle.open.as_ref().map(call)) }.unwrap_or_default()
 }
@@ -240,14 +261,14 @@ pub unsafe extern "C" fn ndpress_reader_tensor(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_reader_metadata_count(reader: *const ndpress_reader) -> usize {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { peek_open(reader, |open| open.metadata.list.len()) }
+    unsafe { peek_open(reader, |open| open.metadata.value.len()) }
 }
 
 /// Key `index` and its value, or NULL past the last one. `ndpress_reader_next` ends the life of this pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_reader_metadata(reader: *const ndpress_reader, index: usize) -> *const ndpress_pair {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { peek_open(reader, |open| open.metadata.list.get(index).map_or(ptr::null(), ptr::from_ref)) }
+    unsafe { peek_open(reader, |open| open.metadata.value.get(index).map_or(ptr::null(), ptr::from_ref)) }
 }
 
 /// The number of faults that the option "salvage" found. The tensors that are lost are not listed.

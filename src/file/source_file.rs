@@ -3,7 +3,7 @@
 use super::tree::Reach;
 use crate::error::Result;
 use crate::foreign::{Contents, Handler, Probe};
-use crate::io::{Source, Watched};
+use crate::io::{Attributes, Source, Watched};
 use crate::tensor::{MemberInfo, last_values};
 
 pub(crate) struct SourceFile {
@@ -51,6 +51,7 @@ impl SourceFile {
             source_len: 0,
             stored_len: 0,
             link: self.link.clone(),
+            mode: None,
             metadata: Vec::new(),
         };
         if self.link.is_none() {
@@ -58,6 +59,7 @@ impl SourceFile {
             info.format = Some(handler.name.to_owned());
             info.source_len = contents.len().unwrap_or(0);
             info.stored_len = source.len().filter(|_| self.same_as.is_none()).unwrap_or(0);
+            info.mode = self.on_disk.as_ref().and_then(|(watched, _)| Attributes::of(watched.metadata()).mode);
             info.metadata = last_values(contents.metadata.iter().cloned());
         }
         Some(info)

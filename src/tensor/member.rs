@@ -18,6 +18,8 @@ pub struct MemberInfo {
     pub stored_len: u64,
     /// For a symbolic link inside the folder, its target. It has no format and no tensors of its own.
     pub link: Option<String>,
+    /// The permission bits of a file in a folder, such as `0o644`, if they are known.
+    pub mode: Option<u32>,
     /// The text metadata.
     pub metadata: Vec<(String, String)>,
 }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use jni::objects::JObject;
 use jni::{Env, JavaVM, jni_sig, jni_str};
 use ndpress::format::Progress;
-use ndpress::{Error, ErrorKind};
+use ndpress::{Error, ErrorKind, Input};
 
 use crate::call::{self, Failure, Result, failure};
 use crate::convert::{FromJava, byte_array, new_byte_array};
@@ -47,6 +47,14 @@ impl Object {
             piece.get_region(env, 0, bytemuck::cast_slice_mut(&mut dst[..count]))?;
             Ok(count)
         })?)
+    }
+
+    /// This `Source` as an input of `len` bytes, or as a stream if that is negative.
+    pub fn into_input(self, len: i64) -> Input {
+        match u64::try_from(len) {
+            Ok(len) => Input::positioned(len, move |position, dst| self.read_at(position, dst)),
+            Err(_) => Input::stream(self),
+        }
     }
 
     /// An observer that tells this `ProgressListener`, which may be null.

@@ -13,6 +13,7 @@ mod handle;
 mod reader;
 mod region;
 mod task;
+mod tensor_files;
 mod user_codec;
 mod wire;
 mod writer;
@@ -37,6 +38,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut sys::JavaVM, _: *mut c_void) -
         reader::methods(),
         region::methods(),
         task::methods(),
+        tensor_files::methods(),
         writer::methods(),
     ];
     // SAFETY: the JVM passes itself.

@@ -28,9 +28,9 @@ pub fn unless_busy<T>(attempt: TryLockResult<T>, name: &str) -> Result<T> {
 }
 
 put! {
-    FormatInfo: |format| [format.name, format.extensions, format.writable];
+    FormatInfo: |format| [format.name, format.extensions, format.writable, format.checksummed];
     CodecInfo: |codec| [codec.name, codec.kind, codec.options];
-    MemberInfo: |member| [member.path, member.format, member.source_len, member.metadata];
+    MemberInfo: |it| [it.path, it.format, it.link, it.source_len, it.stored_len, it.mode.map(u64::from), it.metadata];
     Damage: |damage| [damage.tensor, damage.error.to_string()];
     TensorInfo: |it| [
         it.name, it.member, it.dtype, it.type_text, it.shape, it.strides, it.order, it.byte_len, it.stored_len,
@@ -64,11 +64,7 @@ natives! {
     fn reader_of_source(
         _, context: Handle<Context>, settings: Fields, listener: Object, source: Object, len: i64,
     ) -> Handle<SharedReader> {
-        let input = match u64::try_from(len) {
-            Ok(len) => Input::positioned(len, move |position, dst| source.read_at(position, dst)),
-            Err(_) => Input::stream(source),
-        };
-        open(&context, settings, listener, input)
+        open(&context, settings, listener, source.into_input(len))
     }
 
     fn reader_format(_, reader: Handle<SharedReader>) -> String {
@@ -109,6 +105,10 @@ natives! {
     fn reader_read(_, reader: Handle<SharedReader>, name: String, compressed: bool) -> Array {
         let reader = reader.get()?;
         Ok(if compressed { reader.read_compressed(&name) } else { reader.read(&name) }?)
+    }
+
+    fn reader_read_member(_, reader: Handle<SharedReader>, path: String) -> Memory {
+        Ok(reader.get()?.read_member(&path)?)
     }
 
     fn reader_read_box(_, reader: Handle<SharedReader>, name: String, start: Vec<usize>, shape: Vec<usize>) -> Array {

@@ -1,61 +1,104 @@
-//! The tasks on whole files.
+//! The tasks of the command, from an input to an output.
 
-use std::collections::HashMap;
+use std::path::PathBuf;
 
-use ndpress::format::{self, Choice, Report};
-use ndpress::{Coder, Context, Loss, TensorInfo};
+use jni::Env;
+use jni::objects::{JByteArray, JObject};
+use jni::{jni_sig, jni_str};
+use ndpress::format::{Report, Task, TensorReport};
+use ndpress::{Coder, Context, Input, Memory, Output};
 
-use crate::call::{Result, natives};
+use crate::call::{Result, failure, natives};
+use crate::convert::{FromJava, from_java, non_null};
 use crate::handle::Handle;
-use crate::reader::SharedReader;
 use crate::region::Object;
 use crate::wire::{Fields, Record, put, record};
-use crate::writer::{SharedWriter, target};
 
 put! {
-    Report: |report| [
-        report.input_len,
-        report.output_len,
-        report.tensors.iter().map(|tensor| &tensor.info).collect::<Vec<_>>(),
-        report.tensors.iter().fold(Loss::default(), |loss, tensor| loss.merged(tensor.loss)),
-        report.warnings,
-        report.damage,
+    TensorReport: |tensor| [tensor.info, tensor.loss, tensor.rounded];
+    Report: |it| [
+        it.input_len, it.output_len, it.input_format, it.removed_input, it.tensors, it.loss(), it.warnings, it.damage,
     ];
 }
 
-/// Java has chosen for each tensor that is known at the start. Any other is kept exactly.
-fn chooser(mut choices: Fields) -> Result<impl FnMut(&TensorInfo) -> Choice> {
-    let choices = choices.list(|it| {
-        let (place, is_wanted) = ((it.text()?, it.text()?), it.flag());
-        let codec = it.option(|it| it.handle::<Coder>("codec"))?;
-        let choice = codec.map_or(Choice::Keep, |codec| Choice::Codec(Coder::clone(&codec)));
-        Ok((place, if is_wanted { choice } else { Choice::Skip }))
+from_java! {
+    Input: JObject<'a>, "Lio/ndpress/Task$Input;", |env, raw, name| {
+        if let Some(path) = path_in(env, &raw, name)? {
+            return Ok(Input::path(path));
+        }
+        let memory = env.get_field(&raw, jni_str!("memory"), jni_sig!("Lio/ndpress/Memory;"))?.l()?;
+        if !memory.is_null() {
+            return Ok(Input::memory(Memory::from_java(env, memory, name)?));
+        }
+        let source = env.get_field(&raw, jni_str!("source"), jni_sig!("Ljava/lang/Object;"))?.l()?;
+        let len = env.get_field(&raw, jni_str!("length"), jni_sig!("J"))?.j()?;
+        Ok(Object::from_java(env, source, name)?.into_input(len))
+    };
+    Output: JObject<'a>, "Lio/ndpress/Task$Output;", |env, raw, name| {
+        if let Some(path) = path_in(env, &raw, name)? {
+            return Ok(Output::path(path));
+        }
+        let stream = env.get_field(&raw, jni_str!("stream"), jni_sig!("Ljava/lang/Object;"))?.l()?;
+        Ok(Output::stream(Object::from_java(env, stream, name)?))
+    };
+}
+
+/// The path of a `Task.Input` or a `Task.Output`, if it is one.
+fn path_in(env: &mut Env<'_>, holder: &JObject<'_>, name: &'static str) -> Result<Option<PathBuf>> {
+    non_null(holder, name)?;
+    let path = env.get_field(holder, jni_str!("path"), jni_sig!("[B"))?.l()?;
+    if path.is_null() {
+        return Ok(None);
+    }
+    let path = env.cast_local::<JByteArray>(path)?;
+    PathBuf::from_java(env, path, name).map(Some)
+}
+
+// The ordinals of `Task.Setting`.
+const OPTION: i64 = 0;
+const CODEC: i64 = 1;
+const RULE: i64 = 2;
+const PROTECT: i64 = 3;
+
+fn task(context: &Context, mut settings: Fields, listener: Object) -> Result<Task> {
+    let mut task = Task::new(context).with_progress(listener.into_observer());
+    settings.list(|it| {
+        match it.long() {
+            OPTION => task.set(&it.text()?, &it.text()?)?,
+            CODEC => task.set_codec(&*it.handle::<Coder>("codec")?),
+            RULE => task.add_rule(&it.text()?, &*it.handle::<Coder>("codec")?),
+            PROTECT => task.protect(it.path()?),
+            other => return Err(failure!(Internal, "Java sent the setting {other}")),
+        }
+        Ok(())
     })?;
-    let choices: HashMap<_, _> = choices.into_iter().collect();
-    Ok(move |tensor: &TensorInfo| {
-        choices.get(&(tensor.member.clone(), tensor.name.clone())).cloned().unwrap_or(Choice::Keep)
-    })
+    Ok(task)
 }
 
 natives! {
-    fn task_compress(_, reader: Handle<SharedReader>, writer: Handle<SharedWriter>, choices: Fields) -> Record {
-        let (reader, choose) = (reader.get()?, chooser(choices)?);
-        Ok(record![format::compress(&reader, writer.take()?, choose)?])
+    fn task_check_option(_, context: Handle<Context>, key: String, value: String) -> () {
+        Ok(Task::new(&context).set(&key, &value)?)
     }
 
-    fn task_convert(_, reader: Handle<SharedReader>, writer: Handle<SharedWriter>, choices: Fields) -> Record {
-        let (reader, choose) = (reader.get()?, chooser(choices)?);
-        Ok(record![format::convert(&reader, writer.take()?, choose)?])
+    fn task_compress(
+        _, context: Handle<Context>, settings: Fields, listener: Object, input: Input, output: Output,
+    ) -> Record {
+        Ok(record![task(&context, settings, listener)?.compress(input, output)?])
     }
 
     fn task_decompress(
-        _, reader: Handle<SharedReader>, context: Handle<Context>, fields: Fields, stream: Object,
+        _, context: Handle<Context>, settings: Fields, listener: Object, input: Input, output: Output,
     ) -> Record {
-        let (output, options) = target(&context, fields, stream)?;
-        Ok(record![format::decompress(&*reader.get()?, output, &options)?])
+        Ok(record![task(&context, settings, listener)?.decompress(input, output)?])
     }
 
-    fn task_verify(_, reader: Handle<SharedReader>) -> Record {
-        Ok(record![format::verify(&*reader.get()?)?])
+    fn task_convert(
+        _, context: Handle<Context>, settings: Fields, listener: Object, input: Input, output: Output,
+    ) -> Record {
+        Ok(record![task(&context, settings, listener)?.convert(input, output)?])
+    }
+
+    fn task_verify(_, context: Handle<Context>, settings: Fields, listener: Object, input: Input) -> Record {
+        Ok(record![task(&context, settings, listener)?.verify(input)?])
     }
 }

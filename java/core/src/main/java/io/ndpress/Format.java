@@ -7,11 +7,13 @@ public final class Format extends ValueObject {
     private final String name;
     private final List<String> extensions;
     private final boolean isWritable;
+    private final boolean isChecksummed;
 
     private Format(Wire wire) {
         name = wire.text();
         extensions = wire.list(Wire::text);
         isWritable = wire.flag();
+        isChecksummed = wire.flag();
     }
 
     /** Every format. */
@@ -33,6 +35,11 @@ public final class Format extends ValueObject {
     /** Whether ndpress writes it, as well as reads it. */
     public boolean isWritable() {
         return isWritable;
+    }
+
+    /** Whether its files have checksums, so that verifying can find damage in the data. */
+    public boolean isChecksummed() {
+        return isChecksummed;
     }
 
     /** The name. */

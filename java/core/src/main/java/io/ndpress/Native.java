@@ -162,6 +162,7 @@ final class Native {
     static native byte[] readerFind(Handle reader, String name);
     static native byte[] readerNext(Handle reader);
     static native byte[] readerRead(Handle reader, String name, boolean compressed);
+    static native byte[] readerReadMember(Handle reader, String path);
     static native byte[] readerReadBox(Handle reader, String name, long[] start, long[] shape);
     static native long readerReadInto(Handle reader, String name, Memory dst, char order);
     static native long readerReadBoxInto(
@@ -180,10 +181,19 @@ final class Native {
     static native void writerFlush(Handle writer);
     static native void writerFinish(Handle writer);
 
-    static native byte[] taskCompress(Handle reader, Handle writer, Wire.Out choices);
-    static native byte[] taskConvert(Handle reader, Handle writer, Wire.Out choices);
-    static native byte[] taskDecompress(Handle reader, Handle context, Wire.Out target, Object stream);
-    static native byte[] taskVerify(Handle reader);
+    static native void taskCheckOption(Handle context, String key, String value);
+    static native byte[] taskCompress(
+            Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
+    static native byte[] taskDecompress(
+            Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
+    static native byte[] taskConvert(
+            Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
+    static native byte[] taskVerify(Handle context, Wire.Out settings, Object listener, Task.Input input);
+
+    static native byte[] filesCompress(Handle reader, Handle writer, Wire.Out choices);
+    static native byte[] filesConvert(Handle reader, Handle writer, Wire.Out choices);
+    static native byte[] filesDecompress(Handle reader, Handle context, Wire.Out target, Object stream);
+    static native byte[] filesVerify(Handle reader);
 
     static native long graphNew();
     static native long graphRead(Handle reader);

@@ -360,6 +360,11 @@ public final class Ndpress implements AutoCloseable {
         return new TensorWriter.Builder(handle);
     }
 
+    /** Starts to do what the command does: {@code nd.task().compress(folder, archive)}. */
+    public Task task() {
+        return new Task(handle);
+    }
+
     /** A SameDiff graph with nothing in it. */
     public Graph graph() {
         requireOpen();

@@ -7,10 +7,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
- * What the {@code ndpress} command does to whole files and folders, in one pass and little memory. Progress goes to
- * the reader's listener.
+ * Whole-file tasks on a reader and a writer that you have opened, with a function that picks each tensor's codec.
+ * Progress goes to the reader's listener. {@link Task} has the command's rules and safeguards, and is the one to start
+ * with.
  *
  * <p>{@code codecs} gives the codec for a tensor, or null to keep it exactly. A tensor whose type its codec does not
  * take is kept exactly too. It and {@code only} are asked at the start, about the tensors that the reader lists.
@@ -19,7 +21,7 @@ import java.util.function.Predicate;
 public final class TensorFiles {
     private TensorFiles() {}
 
-    /** Stores the input in an empty archive, and finishes that. {@code decompress} gives it back byte for byte. */
+    /** Stores the input in an empty archive, and finishes that. {@code decompress} gives it back. */
     public static Report compress(TensorReader input, TensorWriter archive) throws IOException {
         return compress(input, archive, tensor -> null);
     }
@@ -27,7 +29,7 @@ public final class TensorFiles {
     /** {@link #compress(TensorReader, TensorWriter)} with a choice of codecs, which may be lossy. */
     public static Report compress(TensorReader input, TensorWriter archive, Function<TensorInfo, Codec> codecs)
             throws IOException {
-        return new Report(Native.taskCompress(input.handle, archive.handle, choose(input, tensor -> true, codecs)));
+        return new Report(Native.filesCompress(input.handle, archive.handle, choose(input, tensor -> true, codecs)));
     }
 
     /**
@@ -36,14 +38,14 @@ public final class TensorFiles {
      */
     public static Report decompress(TensorReader archive, TensorWriter.Builder output, Path path) throws IOException {
         Wire.Out target = output.target(Objects.requireNonNull(path));
-        return new Report(Native.taskDecompress(archive.handle, output.context, target, null));
+        return new Report(Native.filesDecompress(archive.handle, output.context, target, null));
     }
 
     /** {@link #decompress(TensorReader, TensorWriter.Builder, Path)} of one file, to a stream. */
     public static Report decompress(TensorReader archive, TensorWriter.Builder output, OutputStream stream)
             throws IOException {
         Objects.requireNonNull(stream, "stream is null");
-        return new Report(Native.taskDecompress(archive.handle, output.context, output.target(null), stream));
+        return new Report(Native.filesDecompress(archive.handle, output.context, output.target(null), stream));
     }
 
     /** Writes the input's tensors and metadata in the output's format, and finishes that. */
@@ -54,12 +56,12 @@ public final class TensorFiles {
     /** {@link #convert(TensorReader, TensorWriter)} with a choice of tensors and codecs. */
     public static Report convert(TensorReader input, TensorWriter output, Predicate<TensorInfo> only,
             Function<TensorInfo, Codec> codecs) throws IOException {
-        return new Report(Native.taskConvert(input.handle, output.handle, choose(input, only, codecs)));
+        return new Report(Native.filesConvert(input.handle, output.handle, choose(input, only, codecs)));
     }
 
     /** Decodes all of the input and checks every checksum that its format has. Damage is an exception. */
     public static Report verify(TensorReader input) throws IOException {
-        return new Report(Native.taskVerify(input.handle));
+        return new Report(Native.filesVerify(input.handle));
     }
 
     private static Wire.Out choose(TensorReader input, Predicate<TensorInfo> only, Function<TensorInfo, Codec> codecs) {
@@ -71,16 +73,20 @@ public final class TensorFiles {
     public static final class Report extends ValueObject {
         private final long inputLength;
         private final long outputLength;
-        private final List<TensorInfo> tensors;
+        private final String inputFormat;
+        private final boolean removedInput;
+        private final List<TensorReport> tensors;
         private final Loss loss;
         private final List<String> warnings;
         private final List<Damage> damage;
 
-        private Report(byte[] record) {
+        Report(byte[] record) {
             Wire wire = new Wire(record);
             inputLength = wire.number();
             outputLength = wire.number();
-            tensors = wire.list(TensorInfo::new);
+            inputFormat = wire.text();
+            removedInput = wire.flag();
+            tensors = wire.list(TensorReport::new);
             loss = new Loss(wire);
             warnings = wire.list(Wire::text);
             damage = wire.list(Damage::new);
@@ -96,8 +102,23 @@ public final class TensorFiles {
             return outputLength;
         }
 
+        /** The input's format, as {@link TensorReader#format} names it. */
+        public String inputFormat() {
+            return inputFormat;
+        }
+
+        /** Whether the option {@code remove_input} removed it. */
+        public boolean removedInput() {
+            return removedInput;
+        }
+
         /** The tensors as stored: in the output of {@code compress} and {@code convert}, and otherwise in the input. */
         public List<TensorInfo> tensors() {
+            return tensors.stream().map(TensorReport::info).collect(Collectors.toUnmodifiableList());
+        }
+
+        /** The same tensors, each with what the task lost of it. */
+        public List<TensorReport> tensorReports() {
             return tensors;
         }
 
@@ -123,7 +144,7 @@ public final class TensorFiles {
 
         @Override
         List<Object> fields() {
-            return List.of(inputLength, outputLength, tensors, loss, warnings, damage);
+            return List.of(inputLength, outputLength, inputFormat, removedInput, tensors, loss, warnings, damage);
         }
     }
 }

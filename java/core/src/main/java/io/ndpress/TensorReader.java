@@ -103,6 +103,14 @@ public final class TensorReader implements AutoCloseable {
         return Native.readerReadBoxInto(handle, name, start, shape, dst, order.letter);
     }
 
+    /**
+     * The bytes of one of the {@linkplain #members() members}, as decompressing would restore them. Of an archive it
+     * decodes no other member. For 2 GiB or more, use {@link Task#decompress(Path, Path)} with the option {@code only}.
+     */
+    public byte[] readMember(String path) throws IOException {
+        return Native.readerReadMember(handle, path);
+    }
+
     /** Loads the SameDiff graph that the input is, or that its archive was made from. */
     public Graph graph() throws IOException {
         return new Graph(Native.graphRead(handle));
@@ -112,11 +120,6 @@ public final class TensorReader implements AutoCloseable {
     @Override
     public void close() {
         handle.close();
-    }
-
-    /** What the library calls for bytes. A stream ignores the position. */
-    private interface Source {
-        int read(long position, byte[] into) throws IOException;
     }
 
     /** Configures and opens readers. From {@link Ndpress#reader()}. */
@@ -168,19 +171,12 @@ public final class TensorReader implements AutoCloseable {
 
         /** Opens all that is left of a stream. */
         public TensorReader open(InputStream stream) throws IOException {
-            Objects.requireNonNull(stream, "stream is null");
-            // Each call allocates its array, which a stream that gives little at a time would mostly leave empty.
-            return open((position, into) -> stream.readNBytes(into, 0, into.length), -1);
+            return open(Source.of(stream), Source.UNKNOWN_LENGTH);
         }
 
         /** Opens all of a channel, and reads only the parts that are asked for. It moves the channel's position. */
         public TensorReader open(SeekableByteChannel channel) throws IOException {
-            Source source = (position, into) -> {
-                synchronized (channel) {
-                    return channel.position(position).read(ByteBuffer.wrap(into));
-                }
-            };
-            return open(source, channel.size());
+            return open(Source.of(channel), channel.size());
         }
 
         private TensorReader open(Source source, long length) {

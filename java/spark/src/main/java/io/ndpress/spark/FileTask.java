@@ -1,11 +1,12 @@
 package io.ndpress.spark;
 
-import io.ndpress.Codec;
+import io.ndpress.MemberInfo;
 import io.ndpress.Ndpress;
 import io.ndpress.NdpressException;
+import io.ndpress.Task;
 import io.ndpress.TensorFiles;
 import io.ndpress.TensorReader;
-import io.ndpress.TensorWriter;
+import io.ndpress.TensorReport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -28,15 +29,15 @@ final class FileTask implements Serializable {
     private final Path source;
     private final Path target;
     private final Path attempts;
-    private final String[] codecAndOptions;
+    private final String codec;
     private final String planLine;
 
-    FileTask(FileStatus source, Path target, Path attempts, List<String> codecAndOptions) {
+    FileTask(FileStatus source, Path target, Path attempts, String codec) {
         this.source = source.getPath();
         this.target = target;
         this.attempts = attempts;
-        this.codecAndOptions = codecAndOptions.toArray(new String[0]);
-        planLine = List.of(this.source.toUri(), source.getLen(), source.getModificationTime(), codecAndOptions).toString();
+        this.codec = codec;
+        planLine = List.of(this.source.toUri(), source.getLen(), source.getModificationTime(), codec).toString();
     }
 
     Path target() {
@@ -46,19 +47,6 @@ final class FileTask implements Serializable {
     /** Differs between two runs if the archive would. */
     String planLine() {
         return planLine;
-    }
-
-    /** From a name, and then any number of {@code KEY=VALUE}. */
-    static Codec codec(List<String> words) {
-        Codec codec = Ndpress.shared().codec(words.get(0));
-        for (String option : words.subList(1, words.size())) {
-            String[] keyAndValue = option.split("=", 2);
-            if (keyAndValue.length != 2) {
-                throw new IllegalArgumentException("an option is KEY=VALUE, but \"" + option + "\" has no value");
-            }
-            codec = codec.with(keyAndValue[0], keyAndValue[1]);
-        }
-        return codec;
     }
 
     /** Returns a line that says what was done. */
@@ -87,7 +75,7 @@ final class FileTask implements Serializable {
             }
             publish(outputs, attempt);
             notes.add(0, source + ": " + Files.size(copy) + " to " + report.outputLength() + " bytes");
-            if (report.tensors().stream().anyMatch(tensor -> !tensor.isLossless())) {
+            if (report.tensorReports().stream().anyMatch(TensorReport::isRounded)) {
                 notes.add("lossy: " + report.loss());
             }
             notes.addAll(report.warnings());
@@ -111,31 +99,29 @@ final class FileTask implements Serializable {
         }
     }
 
+    /** An archive gets the new codec, and anything else is compressed. */
     private TensorFiles.Report store(java.nio.file.Path file, OutputStream out) throws IOException {
-        Codec codec = codec(List.of(codecAndOptions));
-        java.nio.file.Path original = file.resolveSibling(file.getFileName() + "-original");
-        try (TensorReader input = Ndpress.shared().reader().open(file)) {
-            boolean isArchive = input.format().equals("ndp");
-            if (!isArchive || input.members().stream().allMatch(member -> member.format().isEmpty())) {
-                try (TensorWriter archive = Ndpress.shared().writer().open(out)) {
-                    return isArchive ? TensorFiles.convert(input, archive, tensor -> true, tensor -> codec)
-                            : TensorFiles.compress(input, archive, tensor -> codec);
-                }
-            }
-            // Converting would keep only the tensors of the file or folder that this archive was made from.
-            TensorFiles.decompress(input, Ndpress.shared().writer().set("sync", "false"), original);
-            if (input.members().stream().allMatch(member -> member.format().equals(Optional.of("bytes")))
-                    && Files.isRegularFile(original)) {
-                return storeAsBytes(original, out);
-            }
+        Task task = Ndpress.shared().task().set("codec", codec);
+        List<MemberInfo> members;
+        try (TensorReader archive = Ndpress.shared().reader().open(file)) {
+            members = archive.format().equals("ndp") ? archive.members() : null;
         }
-        return store(original, out);
+        if (members == null) {
+            return task.compress(Task.Input.of(file), Task.Output.of(out));
+        }
+        if (members.stream().allMatch(member -> member.format().isEmpty() && member.link().isEmpty())) {
+            return task.set("format", "ndp").convert(Task.Input.of(file), Task.Output.of(out));
+        }
+        // Converting would keep only the tensors of the file or folder that this archive was made from.
+        java.nio.file.Path original = file.resolveSibling("original");
+        Ndpress.shared().task().decompress(file, original);
+        if (Files.isRegularFile(original) && members.get(0).format().equals(Optional.of("bytes"))) {
+            return storeAsBytes(original, out);
+        }
+        return task.compress(Task.Input.of(original), Task.Output.of(out));
     }
 
     private static TensorFiles.Report storeAsBytes(java.nio.file.Path file, OutputStream out) throws IOException {
-        try (TensorReader input = Ndpress.shared().reader().set("format", "bytes").open(file);
-                TensorWriter archive = Ndpress.shared().writer().open(out)) {
-            return TensorFiles.compress(input, archive);
-        }
+        return Ndpress.shared().task().set("from", "bytes").compress(Task.Input.of(file), Task.Output.of(out));
     }
 }

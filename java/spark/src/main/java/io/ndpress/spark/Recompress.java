@@ -1,6 +1,5 @@
 package io.ndpress.spark;
 
-import io.ndpress.NdArray;
 import io.ndpress.Ndpress;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -42,11 +41,9 @@ public final class Recompress {
 
     static List<String> run(JavaSparkContext spark, List<String> arguments) throws IOException {
         Configuration hadoop = spark.hadoopConfiguration();
-        List<String> codec = arguments.size() > 2 ? arguments.subList(2, arguments.size()) : List.of("EXACT");
+        String codec = arguments.size() > 2 ? String.join(",", arguments.subList(2, arguments.size())) : "EXACT";
         // A wrong name or a missing option fails here. In a task it would only make each file be kept as bytes.
-        try (NdArray sample = Ndpress.shared().array(new float[] {1, 2})) {
-            FileTask.codec(codec).compress(sample).close();
-        }
+        Ndpress.shared().task().set("codec", codec);
         Path input = qualified(arguments.get(0), hadoop);
         Path output = qualified(arguments.get(1), hadoop);
         FileSystem inputs = input.getFileSystem(hadoop);

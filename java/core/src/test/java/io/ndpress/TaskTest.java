@@ -1,0 +1,109 @@
+package io.ndpress;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CancellationException;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TaskTest extends Fixture {
+    @TempDir
+    Path folder;
+    private Path model;
+    private Path weights;
+    private Path archive;
+
+    @BeforeEach
+    void makeModel() throws IOException {
+        model = Files.createDirectory(folder.resolve("model"));
+        weights = model.resolve("model.safetensors");
+        archive = folder.resolve("model.ndp");
+        try (TensorWriter writer = nd.writer().open(weights)) {
+            writer.write("weight", nd.array(new float[] {1.75f, 2, 3, 4}, 2, 2));
+            writer.write("bias", nd.array(new float[] {1.75f, 2}, 2));
+            writer.finish();
+        }
+        Path config = Files.writeString(model.resolve("config.json"), "{}");
+        Files.setPosixFilePermissions(config, PosixFilePermissions.fromString("rw-r-----"));
+        Files.createSymbolicLink(model.resolve("latest.json"), config.getFileName());
+    }
+
+    @Test
+    void aFolderIsRemovedListedAndRestored() throws IOException {
+        byte[] original = Files.readAllBytes(weights);
+        TensorFiles.Report report = nd.task().set("remove_input", "true").compress(model, archive);
+        assertTrue(report.removedInput());
+        assertEquals("folder", report.inputFormat());
+        assertEquals(List.of("model.ndp"), list(folder));
+
+        try (TensorReader reader = nd.reader().open(archive)) {
+            Map<String, MemberInfo> members =
+                    reader.members().stream().collect(Collectors.toMap(MemberInfo::path, member -> member));
+            assertEquals(Optional.of("config.json"), members.get("latest.json").link());
+            assertEquals(OptionalInt.of(0640), members.get("config.json").mode());
+            assertTrue(members.get("model.safetensors").storedLength() > 24);
+            assertArrayEquals(new byte[] {'{', '}'}, reader.readMember("latest.json"));
+            assertFails(NdpressException.NotFound.class, "absent", () -> reader.readMember("absent"));
+        }
+        nd.task().decompress(archive, model);
+        assertArrayEquals(original, Files.readAllBytes(weights));
+    }
+
+    @Test
+    void rulesPickCodecsAndTheReportSaysWhatEachTensorLost() throws IOException {
+        Codec int8 = nd.codec("INT8");
+        for (Task task : List.of(nd.task().set("rule", "w*=INT8"), nd.task().addRule("w*", int8),
+                nd.task().setCodec(int8).set("min_rank", "2"))) {
+            TensorFiles.Report report = task.set("overwrite", "true").compress(weights, archive);
+            assertEquals(Map.of("weight", 0.75, "bias", 0.0), report.tensorReports().stream()
+                    .collect(Collectors.toMap(it -> it.info().name(), it -> it.loss().maxAbsError())));
+            assertEquals(1, report.tensorReports().stream().filter(TensorReport::isRounded).count());
+        }
+    }
+
+    @Test
+    void memoryStreamsAndChannelsAreInputs() throws IOException {
+        byte[] original = Files.readAllBytes(weights);
+        ByteArrayOutputStream small = new ByteArrayOutputStream();
+        ByteArrayOutputStream back = new ByteArrayOutputStream();
+        nd.task().compress(Task.Input.of(Memory.of(original)), Task.Output.of(small));
+        nd.task().decompress(Task.Input.of(new ByteArrayInputStream(small.toByteArray())), Task.Output.of(back));
+        assertArrayEquals(original, back.toByteArray());
+        try (SeekableByteChannel channel = Files.newByteChannel(weights)) {
+            Task task = nd.task().set("only", "bias").set("dtype", "float16");
+            task.convert(Task.Input.of(channel), Task.Output.of(folder.resolve("bias.npy")));
+        }
+        assertEquals("[array: FLOAT16[2]]", nd.task().verify(folder.resolve("bias.npy")).tensors().toString());
+    }
+
+    @Test
+    void theSafeguardsOfTheCommandHold() throws IOException {
+        assertThrows(CancellationException.class, () -> nd.task().progress((done, total) -> false).compress(model, archive));
+        assertFalse(Files.exists(archive));
+        nd.task().compress(model, archive);
+        assertThrows(FileAlreadyExistsException.class, () -> nd.task().compress(model, archive));
+        Task task = nd.task().set("overwrite", "true");
+        assertFails(IllegalArgumentException.class, "input", () -> task.convert(weights, weights));
+        assertFails(IllegalArgumentException.class, "input", () -> task.protect(archive).compress(model, archive));
+        assertFails(NdpressException.NotFound.class, "remove_input", () -> task.set("colour", "red"));
+        assertFails(NullPointerException.class, "input", () -> task.verify((Task.Input) null));
+    }
+}
