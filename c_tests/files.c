@@ -116,6 +116,38 @@ TEST(a_box_of_a_tiled_tensor_touches_little_of_the_file) {
     FREE_ARRAYS(array, rows, expected, box);
 }
 
+// Counts its requests in `asked`.
+static ndpress_status fetch(void *user, const ndpress_range_request *requests, size_t count, ndpress_error **err) {
+    source *from = user;
+    if (!from->data) return ndpress_error_set(err, NDPRESS_ERR_IO, "the store is down");
+    for (size_t i = 0; i < count; i++) {
+        CHECK(requests[i].offset + requests[i].dst_len <= from->len);
+        memcpy(requests[i].dst, (const char *)from->data + requests[i].offset, requests[i].dst_len);
+    }
+    from->asked += count;
+    return NDPRESS_OK;
+}
+
+TEST(a_remote_file_opens_in_two_requests_and_gives_a_tensor_in_one) {
+    ndpress_array *array = noisy(DIMS(600000)), *back;
+    ndpress_bytes *file = file_of("ndp", array);
+    source from = {.data = ndpress_bytes_data(file), .len = ndpress_bytes_len(file)};
+    ndpress_reader *reader;
+    OK(ndpress_reader_new(NULL, &reader, ERR));
+    FAILS(ndpress_reader_open_remote(reader, from.len, NULL, NULL, NULL, ERR), NDPRESS_ERR_INVALID_ARGUMENT, "fetch");
+    OK(ndpress_reader_open_remote(reader, from.len, fetch, release_source, &from, ERR));
+    CHECK(from.asked == 2);
+    from.data = NULL;
+    FAILS(ndpress_reader_read(reader, NAME("array"), &back, ERR), NDPRESS_ERR_IO, "the store is down");
+    from.data = ndpress_bytes_data(file);
+    OK(ndpress_reader_read(reader, NAME("array"), &back, ERR));
+    CHECK(from.asked == 3 && equal(back, array, 0));
+    ndpress_reader_free(reader);
+    CHECK(from.releases == 1);
+    ndpress_bytes_free(file);
+    FREE_ARRAYS(array, back);
+}
+
 TEST(pieces_go_through_one_stream_and_come_from_another) {
     const char *path = scratch_path(".ndp");
     FILE *pipe = fopen(path, "wb");

@@ -55,6 +55,12 @@ TEST(lambdas_are_callbacks_and_may_throw) {
     });
     CHECK(passing.read(passing.next()->name).to_vector<float>() == (Floats{1, 2, 3}) && !passing.next());
 
+    Reader remote;
+    remote.open_remote(file.size(), [&](const std::vector<ndpress_range_request> &requests) {
+        for (const auto &range : requests) file.copy(static_cast<char *>(range.dst), range.dst_len, range.offset);
+    });
+    CHECK(remote.read(remote.tensors()[0].name).to_vector<float>() == (Floats{1, 2, 3}));
+
     Reader failing;
     CHECK(throws(NDPRESS_ERR_IO, "no route", [&] {
         failing.open_positioned(100, [](auto...) -> std::size_t { throw std::runtime_error("no route"); });

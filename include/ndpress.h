@@ -281,6 +281,20 @@ typedef ndpress_status (*ndpress_read_at_fn)(void *user,
                                              size_t *filled,
                                              ndpress_error **err);
 
+// One range of a remote file: the `dst_len` bytes from `offset`, which lie inside the file.
+typedef struct {
+    uint64_t offset;
+    void *dst;
+    size_t dst_len;
+} ndpress_range_request;
+
+// Fills each of the `count` requests whole, in parallel if it can, or fails. Nothing may write to them once it has
+// returned. Threads that use the reader at once may be in it at once.
+typedef ndpress_status (*ndpress_fetch_fn)(void *user,
+                                           const ndpress_range_request *requests,
+                                           size_t count,
+                                           ndpress_error **err);
+
 // A key and its value. It comes in lists, so it never grows.
 typedef struct {
     const char *key;
@@ -1308,6 +1322,16 @@ ndpress_status ndpress_reader_open_positioned(ndpress_reader *reader,
                                               ndpress_release_fn release,
                                               void *user,
                                               ndpress_error **err);
+
+// Opens `len` bytes that are slow to ask for, as in an object store. The reader merges the ranges that it will need,
+// reads ahead, and keeps up to 256 MiB of what it has fetched, or "max_bytes" if that is less. Reading many tensors in
+// one call needs the fewest requests. `release(user)` is called when the reader is freed.
+ndpress_status ndpress_reader_open_remote(ndpress_reader *reader,
+                                          uint64_t len,
+                                          ndpress_fetch_fn fetch,
+                                          ndpress_release_fn release,
+                                          void *user,
+                                          ndpress_error **err);
 
 // The format's name as in the option "format", or "folder". Before the reader is open it is NULL.
 const char *ndpress_reader_format(const ndpress_reader *reader);

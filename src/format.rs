@@ -14,7 +14,7 @@
 //! ```
 
 pub use crate::file::{FormatInfo, ReadOptions, Reader, STATE_KEY, TensorId, TypeTotal, WriteOptions, Writer, formats};
-pub use crate::io::{Input, Output, abandon_outputs};
+pub use crate::io::{Input, Output, RangeRequest, abandon_outputs};
 pub use crate::task::{
     Change, Choice, Diff, Report, Rules, Task, TensorDiff, TensorReport, archive_path, compress, convert, decompress,
     diff, restored_path, save, verify,

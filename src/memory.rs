@@ -51,6 +51,21 @@ impl Memory {
         Ok(Self { start, len, writable: true, backing: Backing::Heap })
     }
 
+    /// [`zeroed`](Self::zeroed) for each length. Those that are too short for huge pages of their own share some, and
+    /// are still freed one by one.
+    pub(crate) fn zeroed_together(lens: &[usize]) -> Result<Vec<Self>> {
+        #[cfg(target_os = "linux")]
+        if !cfg!(fuzzing) {
+            let mut shared = pages::Shared::new(lens);
+            let allocate = |&len: &usize| match shared.as_mut().and_then(|shared| shared.take(len)) {
+                Some((start, mapping)) => Ok(Self { start, len, writable: true, backing: Backing::Pages(mapping) }),
+                None => Self::zeroed(len),
+            };
+            return lens.iter().map(allocate).collect();
+        }
+        lens.iter().map(|&len| Self::zeroed(len)).collect()
+    }
+
     /// Allocates `len` zero bytes and lets `fill` write them.
     pub(crate) fn filled(len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Self> {
         let mut memory = Self::zeroed(len)?;
@@ -132,6 +147,15 @@ pub(crate) fn vec_with_room<T>(count: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// Has the system provide the pages of `bytes`, which are about to be written. That takes half the time of a fault for
+/// each page, and changes no byte.
+pub(crate) fn fault_in(bytes: &mut [u8]) {
+    #[cfg(target_os = "linux")]
+    pages::populate(bytes);
+    #[cfg(not(target_os = "linux"))]
+    let _ = bytes;
+}
+
 pub(crate) fn out_of_memory(len: usize) -> Error {
     error!(OutOfMemory, "out of memory: could not allocate {len} bytes")
 }
@@ -170,11 +194,14 @@ impl fmt::Debug for Memory {
 /// Large results go to huge pages, because faulting in small ones costs more than most codecs do.
 #[cfg(target_os = "linux")]
 mod pages {
+    use std::ops::Range;
     use std::ptr::{self, NonNull};
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     const HUGE_PAGE: usize = 2 << 20;
     pub(super) const WORTH_MAPPING: usize = 2 * HUGE_PAGE;
+    /// The lengths that share huge pages when they are allocated together.
+    const SHARED: Range<usize> = ANY_PAGE..WORTH_MAPPING;
     /// A multiple of every page size that Linux uses.
     const ANY_PAGE: usize = 64 << 10;
 
@@ -228,6 +255,50 @@ mod pages {
                     self.len = kept;
                 }
             }
+        }
+    }
+
+    /// One mapping that is handed out in parts, from its start.
+    pub(super) struct Shared {
+        rest: Mapping,
+        next: NonNull<u8>,
+        page: usize,
+    }
+
+    impl Shared {
+        /// With room for those of `lens` that are [`SHARED`], if that is worth it and can be had.
+        pub(super) fn new(lens: &[usize]) -> Option<Self> {
+            // SAFETY: the call only asks.
+            let page = usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).ok()?;
+            let parts = || lens.iter().filter(|len| SHARED.contains(len));
+            let total = parts().map(|len| len.next_multiple_of(page)).fold(0, usize::saturating_add);
+            // Parts that outlive their neighbours become separate mappings.
+            let are_few = SEPARATE_MAPPINGS.load(Ordering::Relaxed) + parts().count() < MOST_SEPARATE_MAPPINGS;
+            let (next, rest) = (total >= WORTH_MAPPING && are_few).then(|| Mapping::new(total))??;
+            Some(Self { rest, next, page })
+        }
+
+        /// The part for the next of the lengths, if it has one.
+        pub(super) fn take(&mut self, len: usize) -> Option<(NonNull<u8>, Mapping)> {
+            let start = SHARED.contains(&len).then_some(self.next)?;
+            let end = start.as_ptr().wrapping_add(len.next_multiple_of(self.page));
+            let taken = end.addr() - self.rest.base.addr();
+            let left = self.rest.len.checked_sub(taken)?;
+            self.next = NonNull::new(end)?;
+            let part = Mapping { base: self.rest.base, len: taken, is_merged: false };
+            (self.rest.base, self.rest.len) = (end.cast(), left);
+            SEPARATE_MAPPINGS.fetch_add(1, Ordering::Relaxed);
+            Some((start, part))
+        }
+    }
+
+    pub(super) fn populate(bytes: &mut [u8]) {
+        let skipped = bytes.as_ptr().align_offset(ANY_PAGE).min(bytes.len());
+        let pages = &mut bytes[skipped..];
+        let len = pages.len() - pages.len() % ANY_PAGE;
+        if len > 0 {
+            // SAFETY: the pages lie in the slice, and keep their bytes. A kernel before 5.14 refuses, which does no harm.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_POPULATE_WRITE) };
         }
     }
 

@@ -15,7 +15,20 @@ pub fn open(context: &Context, bytes: &[u8], settings: &[(&str, &str)]) -> Resul
         true => Input::stream(Cursor::new(bytes.to_vec())),
         false => Input::memory(Memory::copy_of(bytes)?),
     };
-    Reader::with_options(input, &options)
+    Reader::with_options(input, &options).inspect(|reader| reader.tensors().iter().for_each(check_listed))
+}
+
+/// Callers trust a listing, also of a tensor that cannot be read.
+fn check_listed(tensor: &ndpress::TensorInfo) {
+    assert!(tensor.shape.len() <= ndpress::limits::MAX_RANK && tensor.strides.len() == tensor.shape.len());
+    let count = tensor.shape.iter().try_fold(1isize, |count, &size| count.checked_mul(isize::try_from(size).ok()?));
+    let count = count.expect("the number of elements overflows") as u128;
+    assert!(isize::try_from(tensor.byte_len).is_ok());
+    if tensor.dtype == DType::Utf8 {
+        assert!(tensor.byte_len as u128 >= 8 * (count + 1), "the strings have no room for their offsets");
+    } else {
+        assert_eq!(tensor.byte_len as u128, (count * u128::from(tensor.bits)).div_ceil(8));
+    }
 }
 
 /// A writer to memory.
@@ -109,6 +122,7 @@ pub fn check_file(bytes: &[u8], reader: &Reader) {
 pub fn read_in_one_pass(bytes: &[u8]) -> Option<Vec<Option<Vec<u8>>>> {
     let (mut reader, mut tensors) = (accepted(open(&STRICT, bytes, &[("one_pass", "true")]))?, Vec::new());
     while let Some(index) = accepted(reader.next_tensor())? {
+        check_listed(&reader.tensors()[index]);
         tensors.push(Some(elements(reader.read(index))?));
     }
     Some(tensors)

@@ -14,6 +14,7 @@ using Pairs = std::map<std::string, std::string>;
 // The callbacks of ndpress.h. They fail by throwing; a progress callback that throws cancels.
 using ReadFunction = std::function<std::size_t(void *dst, std::size_t dst_len)>;
 using ReadAtFunction = std::function<std::size_t(std::uint64_t offset, void *dst, std::size_t dst_len)>;
+using FetchFunction = std::function<void(const std::vector<ndpress_range_request> &requests)>;
 using WriteFunction = std::function<void(const void *src, std::size_t src_len)>;
 using ProgressFunction = std::function<bool(std::uint64_t done, std::uint64_t total)>;
 
@@ -148,6 +149,14 @@ public:
     }
     void open_positioned(std::uint64_t len, ReadAtFunction read_at) {
         detail::check_lending(std::move(read_at), ndpress_reader_open_positioned, handle(), len, detail::call_read_at);
+    }
+    void open_remote(std::uint64_t len, FetchFunction fetch) {
+        const ndpress_fetch_fn call = [](void *user, const ndpress_range_request *requests, std::size_t count,
+                                         ndpress_error **err) {
+            auto &function = *static_cast<FetchFunction *>(user);
+            return detail::contain(err, NDPRESS_ERR_IO, [&] { function({requests, requests + count}); });
+        };
+        detail::check_lending(std::move(fetch), ndpress_reader_open_remote, handle(), len, call);
     }
 
     std::string format() const { return std::string(detail::view(ndpress_reader_format(handle()))); }

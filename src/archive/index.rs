@@ -1,5 +1,6 @@
 //! The index at the end of an archive, which lists everything without a walk.
 
+use super::admit::Admission;
 use super::bytes_coder::BytesCoder;
 use super::catalog::{Catalog, ListedMember, ListedTensor};
 use super::record::{FIRST_RECORD, HEADER_LEN, RecordHeader, kind};
@@ -49,13 +50,15 @@ pub(super) struct Pages {
     pub start: u64,
     /// An index only repeats what the records say, so it cannot be much larger than they are.
     room: u64,
+    admission: Admission,
     members: Vec<ListedMember>,
     tensors: Vec<ListedTensor>,
 }
 
 impl Pages {
-    pub(super) fn new(start: u64) -> Self {
-        Self { start, room: start.saturating_mul(4).saturating_add(1024), members: Vec::new(), tensors: Vec::new() }
+    pub(super) fn new(start: u64, workspace: &Workspace) -> Self {
+        let room = start.saturating_mul(4).saturating_add(1024);
+        Self { start, room, admission: Admission::new(workspace), members: Vec::new(), tensors: Vec::new() }
     }
 
     pub(super) fn add(&mut self, bytes_coder: &BytesCoder, body: &[u8]) -> Result<()> {
@@ -63,16 +66,18 @@ impl Pages {
         self.room -= page.len() as u64;
         let index = tables::root::<table::Index<'_>>(&page)?;
         for stored in index.members().into_iter().flatten() {
+            let member = self.admission.member(stored.member())?;
             self.members.push(ListedMember {
                 offset: stored.offset(),
-                member: tables::member(stored.member())?,
-                metadata: tables::pairs(stored.metadata()),
+                member,
+                metadata: self.admission.pairs(stored.metadata())?,
                 tensor_count: stored.tensor_count(),
                 source_len: stored.source_len(),
             });
         }
         for stored in index.tensors().into_iter().flatten() {
-            let header = tables::tensor(stored.tensor())?.into();
+            let header = self.admission.tensor(stored.tensor())?.into();
+            self.admission.segments(stored.segments().len())?;
             self.tensors.push(ListedTensor {
                 offset: stored.offset(),
                 header,
@@ -82,12 +87,13 @@ impl Pages {
         Ok(())
     }
 
-    pub(super) fn into_catalog(self) -> Result<Catalog> {
+    pub(super) fn into_catalog(mut self) -> Result<Catalog> {
         let (mut catalog, mut tensors, mut end) = (Catalog::default(), self.tensors.into_iter(), FIRST_RECORD);
         for listed in self.members {
             catalog.add_member(listed.offset, listed.member.clone())?;
             for _ in 0..listed.tensor_count {
                 let tensor = tensors.next().ok_or_else(|| error!(Corrupt, "a member lacks tensors"))?;
+                self.admission.path(&listed.member)?;
                 let placed = end <= tensor.offset && tensor.end() <= self.start;
                 let complete = tensor.header.unknown.is_some() || tensor.segments.len() == tensor.header.grid.len();
                 ensure!(
@@ -122,7 +128,8 @@ pub(crate) fn read_index(source: &Source, workspace: &Workspace) -> Result<(Cata
     let mut read_pages = || {
         let start = bytemuck::pod_read_unaligned(last.body(&mut cursor, workspace)?.checked()?);
         ensure!((FIRST_RECORD..last.offset).contains(&start), Corrupt, "it starts outside the file");
-        let mut pages = Pages::new(start);
+        let mut pages = Pages::new(start, workspace);
+        let _announced = source.announce(std::iter::once(start..last.offset));
         let bytes_coder = BytesCoder::new(workspace)?;
         cursor.move_to(start)?;
         while cursor.position() != last.offset {

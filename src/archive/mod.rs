@@ -1,5 +1,6 @@
 //! The `.ndp` archive. `docs/format.md` defines it.
 
+mod admit;
 mod append;
 mod bytes_coder;
 mod catalog;

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::bytes_coder::BytesCoder;
 use super::catalog::{Catalog, ListedMember, ListedTensor};
+use super::header::Form;
 use super::index::read_index;
 use super::member::Member;
 use super::record::{FIRST_RECORD, check_file_header};
@@ -14,7 +15,7 @@ use super::segments::Segments;
 use super::source::ArchivedTensor;
 use super::walk::{Event, Walker};
 use crate::error::{Result, ensure, error};
-use crate::io::{Sink, Source};
+use crate::io::{Announcement, Sink, Source};
 use crate::limits::{MAX_BYTES_RECORD_BYTES, MAX_TEXT_BYTES};
 use crate::runtime::lock;
 use crate::tensor::{Damage, Grid, MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
@@ -125,6 +126,17 @@ impl Archive {
                 read(Box::new(ArchivedTensor::new(&header, segments, &self.workspace, meter)))
             }
         }
+    }
+
+    /// Whether the tensor at `index` may have been written as a compressed array.
+    pub(crate) fn may_be_payload(&self, index: usize) -> bool {
+        self.catalog().is_none_or(|catalog| catalog.tensors[index].header.form == Form::Payload)
+    }
+
+    /// Tells the source which tensors are about to be read.
+    pub(crate) fn announce(&self, indices: &[usize]) -> Option<Announcement> {
+        let tensors = &self.catalog()?.tensors;
+        Some(self.source.announce(indices.iter().map(|&index| tensors[index].offset..tensors[index].end())))
     }
 
     /// The first member, which tells what the archive was made from. A pipe can still be read from its start.

@@ -1,7 +1,7 @@
 //! The framing: the file's header, and the checksummed records that follow it.
 
 use crate::error::{Result, ensure, error};
-use crate::io::{Checksummed, Cursor, Piece, Source};
+use crate::io::{Checksummed, Cursor, Deferred, Piece, Source};
 use crate::tensor::Workspace;
 
 /// The format's name and extension.
@@ -115,10 +115,11 @@ impl RecordHeader {
         self.offset + HEADER_LEN as u64 + self.len
     }
 
-    /// Reads the body, which follows the header, without checking it yet.
+    /// Takes the body, which follows the header, without checking it yet.
     pub(super) fn body(self, cursor: &mut Cursor, workspace: &Workspace) -> Result<Record> {
         cursor.source().require(cursor.position(), self.len)?;
-        Ok(Record { header: self, body: cursor.piece(workspace.runtime.admit(self.len)?, &workspace.pieces)? })
+        let bytes = cursor.deferred(workspace.runtime.admit(self.len)?, &workspace.pieces)?;
+        Ok(Record { offset: self.offset, len: self.len, header: Some(self), bytes })
     }
 }
 
@@ -131,26 +132,55 @@ fn header_crc(offset: u64, bytes: &[u8; HEADER_LEN]) -> u32 {
     crc32fast::hash(&covered)
 }
 
-/// A record that was read. Its body is checked by whichever thread uses it.
+/// A record that was found. Whichever thread uses its body checks it, and reads it too if the file is local.
 pub(crate) struct Record {
-    header: RecordHeader,
-    body: Piece,
+    offset: u64,
+    len: u64,
+    /// `None` if `bytes` start with it.
+    header: Option<RecordHeader>,
+    bytes: Deferred,
 }
 
 impl Record {
+    /// The segment of `len` bytes that the index lists at the cursor. One read gets its header and its body.
+    pub(super) fn listed_segment(cursor: &mut Cursor, len: u64, workspace: &Workspace) -> Result<Self> {
+        let offset = cursor.position();
+        let bytes = cursor.deferred(HEADER_LEN + workspace.runtime.admit(len)?, &workspace.pieces)?;
+        Ok(Self { offset, len, header: None, bytes })
+    }
+
     pub(crate) fn checked(&self) -> Result<&[u8]> {
-        let (sound, offset) = (matches(crc32fast::hash(&self.body), &self.header.crc), self.header.offset);
-        ensure!(sound, Corrupt, "the record at byte {offset} is damaged: its checksum is wrong");
-        Ok(&self.body)
+        self.checked_parts().map(|(_, body)| body)
     }
 
     /// The body, for a caller that has checked it.
-    pub(super) fn into_body(self) -> Piece {
-        self.body
+    pub(super) fn into_body(self) -> Result<Piece> {
+        let mut body = self.bytes.into_piece()?;
+        body.skip(body.len() - self.len as usize);
+        Ok(body)
     }
 
     pub(crate) fn into_checksummed(self) -> Result<Checksummed> {
-        self.checked()?;
-        Ok(Checksummed { crc: u32::from_le_bytes(self.header.crc), bytes: self.body })
+        let crc = u32::from_le_bytes(self.checked_parts()?.0.crc);
+        Ok(Checksummed { crc, bytes: self.into_body()? })
+    }
+
+    fn checked_parts(&self) -> Result<(RecordHeader, &[u8])> {
+        let (header, body) = self.parts()?;
+        let sound = matches(crc32fast::hash(body), &header.crc);
+        ensure!(sound, Corrupt, "the record at byte {} is damaged: its checksum is wrong", self.offset);
+        Ok((header, body))
+    }
+
+    fn parts(&self) -> Result<(RecordHeader, &[u8])> {
+        let (offset, bytes) = (self.offset, self.bytes.get()?);
+        if let Some(header) = self.header {
+            return Ok((header, bytes));
+        }
+        let header = bytes.first_chunk().and_then(|header| RecordHeader::parse(offset, header));
+        let header = header.ok_or_else(|| error!(Corrupt, "the record at byte {offset} is damaged"))?;
+        let expected = header.kind == kind::SEGMENT && header.len == self.len;
+        ensure!(expected, Corrupt, "the record at byte {offset} is not the segment that the index lists");
+        Ok((header, &bytes[HEADER_LEN..]))
     }
 }

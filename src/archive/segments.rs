@@ -1,7 +1,7 @@
 //! Fetches a tensor's SEGMENT records, through the index or from a walk.
 
 use super::catalog::ListedTensor;
-use super::record::{HEADER_LEN, Record, RecordHeader, kind};
+use super::record::{HEADER_LEN, Record};
 use super::walk::Walker;
 use crate::error::{Result, ensure};
 use crate::io::{Cursor, Source};
@@ -32,16 +32,8 @@ impl<'a> Segments<'a> {
                 cursor.move_to(
                     lens[*next..index].iter().fold(cursor.position(), |offset, len| offset + HEADER_LEN as u64 + len),
                 )?;
-                let header = RecordHeader::read(cursor)?;
-                let expected = header.kind == kind::SEGMENT && header.len == lens[index];
-                ensure!(
-                    expected,
-                    Corrupt,
-                    "the record at byte {} is not the segment that the index lists",
-                    header.offset
-                );
                 *next = index + 1;
-                header.body(cursor, workspace)
+                Record::listed_segment(cursor, lens[index], workspace)
             }
             Self::Walked { walker, count } => {
                 let wanted = *count - index;

@@ -22,7 +22,7 @@ const PERMISSION_BITS: u32 = 0o777;
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
 type Builder<'a> = FlatBufferBuilder<'a>;
-type Pairs<'a> = Vector<'a, ForwardsUOffset<table::Pair<'a>>>;
+pub(super) type Pairs<'a> = Vector<'a, ForwardsUOffset<table::Pair<'a>>>;
 
 /// Makes a buffer whose root is the table that `build` adds.
 pub(super) fn to_bytes<'a, T>(build: impl FnOnce(&mut Builder<'a>) -> WIPOffset<T>) -> Vec<u8> {
@@ -217,7 +217,11 @@ fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
         options: pairs(stored.options()),
     });
     let coded_shape = info.coded().1;
+    let has_offsets = info.dtype != DType::Utf8 || byte_len / size_of::<u64>() > info.count();
+    ensure!(has_offsets, Corrupt, "its length does not match its shape");
     if unknown.is_some() {
+        // Its own may mean something else, and a listing has one stride for each dimension.
+        info.strides = layout.strides().to_vec();
         return Ok(TensorHeader { info, form, grid: Grid::whole(coded_shape), unknown });
     }
     ensure!(info.strides.len() == shape.len(), Corrupt, "its strides do not match its shape");

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::admit::Admission;
 use super::bytes_coder::BytesCoder;
 use super::catalog::Catalog;
 use super::header::{Form, TensorHeader};
@@ -48,6 +49,7 @@ pub(super) struct Walker {
     cursor: Cursor,
     workspace: Workspace,
     bytes_coder: BytesCoder,
+    admission: Admission,
     state: State,
     catalog: Catalog,
     segments_left: usize,
@@ -63,6 +65,7 @@ impl Walker {
             cursor: source.cursor(offset)?,
             workspace: workspace.clone(),
             bytes_coder: BytesCoder::new(workspace)?,
+            admission: Admission::new(workspace),
             state: State::BetweenMembers,
             catalog: Catalog::default(),
             segments_left: 0,
@@ -160,7 +163,7 @@ impl Walker {
             }
             (kind::BYTES, InFile | InZip { in_entry: true }) => {
                 self.catalog.add_source_bytes(BytesCoder::plain_len(body, MAX_BYTES_RECORD_BYTES)? as u64)?;
-                return Ok(Event::Bytes(record.into_body()));
+                return Ok(Event::Bytes(record.into_body()?));
             }
             (kind::TENSOR, InTensors | InFile | InZip { in_entry: true } | Lost) => return self.begin_tensor(body),
             (kind::SEGMENT, _) if in_unknown_tensor => {
@@ -168,7 +171,7 @@ impl Walker {
                 self.catalog.add_segment(header.len)?;
             }
             (kind::METADATA, InTensors | InFile | InZip { .. } | Lost) => {
-                let pairs = tables::pairs(tables::root::<table::Metadata<'_>>(body)?.pairs());
+                let pairs = self.admission.pairs(tables::root::<table::Metadata<'_>>(body)?.pairs())?;
                 self.catalog.last_member()?.metadata.extend(pairs);
             }
             (kind::LINK, InLink | Lost) => {}
@@ -177,7 +180,7 @@ impl Walker {
                 return Ok(Event::Close);
             }
             (kind::INDEX, BetweenMembers | InTensors | Lost) => {
-                self.pages.get_or_insert_with(|| Pages::new(offset)).add(&self.bytes_coder, body)?;
+                self.pages.get_or_insert_with(|| Pages::new(offset, &self.workspace)).add(&self.bytes_coder, body)?;
             }
             (kind::END, _) => self.end(body).map_err(|error| error.within("the archive's index"))?,
             (kind::FLUSH | kind::OPTIONAL.., _) | (kind::ZIP_ENTRY | kind::BYTES | kind::SEGMENT, Lost) => {}
@@ -193,7 +196,7 @@ impl Walker {
     }
 
     fn begin_member(&mut self, offset: u64, body: &[u8]) -> Result<Event> {
-        let member = tables::member(tables::root::<table::Member<'_>>(body)?)?;
+        let member = self.admission.member(tables::root::<table::Member<'_>>(body)?)?;
         let root_was_lost = self.state == State::Lost && !self.catalog.is_folder() && !member.path.is_empty();
         if root_was_lost && let Some(root) = self.catalog.members.first_mut() {
             root.member.kind = MemberKind::Folder;
@@ -210,7 +213,8 @@ impl Walker {
     }
 
     fn begin_tensor(&mut self, body: &[u8]) -> Result<Event> {
-        let header = tables::tensor(tables::root::<table::Tensor<'_>>(body)?)?;
+        let header = self.admission.tensor(tables::root::<table::Tensor<'_>>(body)?)?;
+        self.admission.path(&self.catalog.last_member()?.member)?;
         let in_order = header.grid.band_len() == 1 || header.form == Form::Apart || !self.is_in_file();
         ensure!(in_order, Corrupt, "tensor {:?} is part of a file, but is stored in tiles", header.info.name);
         let header = self.catalog.add_tensor(self.position(), header)?;

@@ -9,7 +9,7 @@ use super::arg;
 use super::error::{call_back, ndpress_error, ndpress_status};
 use super::release::Loan;
 use crate::error::{ErrorKind, Result, ensure};
-use crate::format::{Input, Output, Progress};
+use crate::format::{Input, Output, Progress, RangeRequest};
 
 /// Reads the next bytes, up to `dst_len`, and stores in `*filled` how many; 0 means the end. It fails by returning a
 /// status, best through `ndpress_error_set`.
@@ -31,6 +31,25 @@ pub type ndpress_read_at_fn = Option<
         dst: *mut c_void,
         dst_len: usize,
         filled: *mut usize,
+        err: *mut *mut ndpress_error,
+    ) -> ndpress_status,
+>;
+
+/// One range of a remote file: the `dst_len` bytes from `offset`, which lie inside the file.
+#[repr(C)]
+pub struct ndpress_range_request {
+    pub offset: u64,
+    pub dst: *mut c_void,
+    pub dst_len: usize,
+}
+
+/// Fills each of the `count` requests whole, in parallel if it can, or fails. Nothing may write to them once it has
+/// returned. Threads that use the reader at once may be in it at once.
+pub type ndpress_fetch_fn = Option<
+    unsafe extern "C" fn(
+        user: *mut c_void,
+        requests: *const ndpress_range_request,
+        count: usize,
         err: *mut *mut ndpress_error,
     ) -> ndpress_status,
 >;
@@ -78,7 +97,7 @@ fn fill(
     Ok(filled)
 }
 
-// The callers of these four vouch that the callback may be called as the header says, with the loan's `user`.
+// The callers of these functions vouch that the callback may be called as the header says, with the loan's `user`.
 
 pub(super) unsafe fn stream_input(read: ndpress_read_fn, loan: Arc<Loan>) -> Result<Input> {
     let read = read.ok_or_else(|| arg::null("read"))?;
@@ -93,6 +112,21 @@ pub(super) unsafe fn positioned_input(len: u64, read_at: ndpress_read_at_fn, loa
     Ok(Input::positioned(len, move |offset, dst| {
         // SAFETY: the callback is given what the header promises.
         Ok(fill(dst, |dst, room, filled, err| unsafe { read_at(loan.user(), offset, dst, room, filled, err) })?)
+    }))
+}
+
+pub(super) unsafe fn remote_input(len: u64, fetch: ndpress_fetch_fn, loan: Arc<Loan>) -> Result<Input> {
+    let fetch = fetch.ok_or_else(|| arg::null("fetch"))?;
+    Ok(Input::remote(len, move |requests| {
+        let for_c = |request: &mut RangeRequest<'_>| ndpress_range_request {
+            offset: request.offset,
+            dst: request.dst.as_mut_ptr().cast(),
+            dst_len: request.dst.len(),
+        };
+        let requests: Vec<_> = requests.iter_mut().map(for_c).collect();
+        // SAFETY: the callback is given what the header promises.
+        let call = |err| unsafe { fetch(loan.user(), requests.as_ptr(), requests.len(), err) };
+        Ok(call_back("fetch", ErrorKind::Io, call)?)
     }))
 }
 

@@ -9,7 +9,7 @@ use super::context::{ndpress_context, resolve};
 use super::dtype::{ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create, free, guard, peek};
-use super::io::{ndpress_progress_fn, ndpress_read_at_fn, ndpress_read_fn};
+use super::io::{ndpress_fetch_fn, ndpress_progress_fn, ndpress_read_at_fn, ndpress_read_fn};
 use super::kept::{Exposed, Kept};
 use super::listing::{ndpress_member_info, ndpress_pair, ndpress_tensor_info, pairs};
 use super::release::{Loan, NDPRESS_READ_ONLY, ndpress_release_fn};
@@ -231,6 +231,22 @@ pub unsafe extern "C" fn ndpress_reader_open_positioned(
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { guard(err, || Loan::offer(release, user, |loan| open(reader, io::positioned_input(len, read_at, loan)?))) }
+}
+
+/// Opens `len` bytes that are slow to ask for, as in an object store. The reader merges the ranges that it will need,
+/// reads ahead, and keeps up to 256 MiB of what it has fetched, or "max_bytes" if that is less. Reading many tensors in
+/// one call needs the fewest requests. `release(user)` is called when the reader is freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_open_remote(
+    reader: *mut ndpress_reader,
+    len: u64,
+    fetch: ndpress_fetch_fn,
+    release: ndpress_release_fn,
+    user: *mut c_void,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || Loan::offer(release, user, |loan| open(reader, io::remote_input(len, fetch, loan)?))) }
 }
 
 /// The format's name as in the option "format", or "folder". Before the reader is open it is NULL.

@@ -1,8 +1,10 @@
 //! An input that is no archive: one foreign file, or the files of a folder.
 
+use std::ops::Range;
+
 use super::source_file::{Scanned, SourceFile};
 use crate::error::Result;
-use crate::foreign::{Located, Part};
+use crate::foreign::{Body, Located, Part};
 use crate::io::Watched;
 use crate::tensor::{MemberInfo, Meter, TensorInfo, TensorSource, Workspace};
 
@@ -73,6 +75,19 @@ impl Files {
     /// The file of a folder that holds the tensor at `index`.
     pub(super) fn watched(&self, index: usize) -> Option<&Watched> {
         self.files[self.places[index].file].on_disk.as_ref().map(|(watched, _)| watched)
+    }
+
+    /// The number of the file that holds the tensor at `index`, and the tensor's offset there.
+    pub(super) fn place(&self, index: usize) -> (usize, u64) {
+        (self.places[index].file, self.stored_range(index).map_or(0, |range| range.start))
+    }
+
+    /// Where the bytes of the tensor at `index`, or of its storage, lie in its file. `None` if that is not one run.
+    pub(super) fn stored_range(&self, index: usize) -> Option<Range<u64>> {
+        let (part, tensor) = self.located(index);
+        let stored = if let Body::View { storage, .. } = tensor.body { &part.tensors[storage] } else { tensor };
+        let start = part.start?.checked_add(stored.body.offset()?)?;
+        Some(start..start.saturating_add(stored.info.stored_len))
     }
 
     fn located(&self, index: usize) -> (&Part, &Located) {

@@ -8,6 +8,7 @@ mod format;
 mod graph;
 mod links;
 mod listing;
+mod many;
 mod options;
 mod pattern;
 mod reader;

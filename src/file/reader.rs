@@ -14,7 +14,7 @@ use super::source_file::SourceFile;
 use crate::archive::{self, Archive};
 use crate::array::{Array, Order};
 use crate::error::{ErrorKind, Remedy, Result, at_path, ensure, error};
-use crate::io::{Input, Origin, Output, Sink, SinkOptions, Source, Watched, is_being_written};
+use crate::io::{Announcement, Input, Origin, Output, Sink, SinkOptions, Source, Watched, is_being_written};
 use crate::memory::Memory;
 use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, SliceCache, TensorInfo, Workspace, last_values};
 
@@ -70,6 +70,7 @@ impl Reader {
     pub fn with_options(input: Input, options: &ReadOptions) -> Result<Self> {
         match input.0 {
             Origin::Source(source) => Self::of_source(&source, options),
+            Origin::Remote(file) => Self::of_source(&Source::from_remote(file, &options.context.runtime()), options),
             Origin::Path(path) if path.is_dir() => {
                 let mut warnings = Vec::new();
                 let files = folder::scan(&path, options, &mut warnings)?;
@@ -104,7 +105,12 @@ impl Reader {
             // The damage may be in the magic number.
             Detected::Unknown(error, source) if options.salvage && error.kind() == ErrorKind::Unsupported => {
                 let salvaged = Self::of_archive(source.spooled(&options.context.runtime())?, options);
-                salvaged.ok().filter(|reader| !reader.tensors().is_empty()).ok_or(error)
+                match salvaged {
+                    Err(failure) if !matches!(failure.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported) => {
+                        Err(failure)
+                    }
+                    _ => salvaged.ok().filter(|reader| !reader.tensors().is_empty()).ok_or(error),
+                }
             }
             Detected::Unknown(error, _) => Err(error),
         }
@@ -248,9 +254,7 @@ impl Reader {
     /// It comes as it went in: an array that was written compressed comes compressed, and any other decoded.
     /// A tensor of an uninterpreted type comes as uint8, of rank 1.
     pub fn read(&self, tensor: impl TensorId) -> Result<Array> {
-        self.with_whole(tensor, |tensor| {
-            if tensor.source.is_compressed_array() { tensor.compressed() } else { tensor.decoded() }
-        })
+        self.with_whole(tensor, |tensor| tensor.into_array())
     }
 
     /// Like [`read`](Self::read), but any tensor that has a codec stays compressed.
@@ -424,6 +428,42 @@ impl Reader {
     }
 }
 
+/// What reading many tensors at once needs.
+impl Reader {
+    /// Sorts tensors as they lie in the input.
+    pub(super) fn place(&self, index: usize) -> (usize, u64) {
+        match &self.backing {
+            Backing::Files(files) => files.place(index),
+            Backing::Archive(_) => (0, index as u64),
+        }
+    }
+
+    pub(super) fn may_come_compressed(&self, index: usize) -> bool {
+        match &self.backing {
+            Backing::Files(_) => self.tensors()[index].codec.is_some(),
+            Backing::Archive(archive) => archive.may_be_payload(index),
+        }
+    }
+
+    /// Tells the source which tensors are about to be read.
+    pub(super) fn announce(&self, indices: &[usize]) -> Option<Announcement> {
+        match &self.backing {
+            Backing::Files(files) => {
+                Some(files.single()?.source.announce(indices.iter().filter_map(|&index| files.stored_range(index))))
+            }
+            Backing::Archive(archive) => archive.announce(indices),
+        }
+    }
+
+    /// Refuses tensors whose files have changed since they were listed.
+    pub(super) fn check_unchanged(&self, indices: &[usize]) -> Result<()> {
+        let Backing::Files(files) = &self.backing else { return Ok(()) };
+        let mut watched: Vec<_> = indices.iter().filter_map(|&index| files.watched(index)).collect();
+        watched.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        self.watched.iter().chain(watched).try_for_each(Watched::check_content)
+    }
+}
+
 fn being_written() -> crate::Error {
     error!(
         InvalidState,
@@ -438,7 +478,7 @@ fn needs_random_access() -> crate::Error {
 }
 
 /// Refuses a destination that is too short, and cuts one that is longer.
-fn exactly(dst: &mut [u8], need: usize) -> Result<&mut [u8]> {
+pub(super) fn exactly(dst: &mut [u8], need: usize) -> Result<&mut [u8]> {
     ensure!(dst.len() >= need, TooSmall, "the destination holds {} bytes, but the data needs {need}", dst.len());
     Ok(&mut dst[..need])
 }

@@ -1,5 +1,6 @@
 //! The one writer of every format.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::format::Format;
@@ -168,6 +169,30 @@ impl Writer {
         let info = TensorInfo::of_array(name, array)?;
         let meter = self.meter(&info);
         self.write_array(&info, array, meter).map(drop)
+    }
+
+    /// [`write`](Self::write) for many arrays, and the fastest way to save a model: all threads work across the
+    /// arrays. The file is the same. Progress counts the whole call.
+    ///
+    /// If a name or a type is refused, nothing has been written.
+    pub fn write_many(&mut self, tensors: &[(&str, &Array)]) -> Result<()> {
+        let mut names = HashSet::new();
+        let mut infos = Vec::new();
+        self.check_idle()?;
+        for &(name, array) in tensors {
+            let info = TensorInfo::of_array(name, array)?;
+            ensure!(names.insert(name), InvalidArgument, "there is already a tensor {name:?}");
+            self.check(&self.arranged(&info)?, Settings::default().coding(info.dtype))?;
+            infos.push(info);
+        }
+        let total = infos.iter().map(|info| info.byte_len as u64).fold(0, u64::saturating_add);
+        let mut done = 0;
+        for (info, (_, array)) in infos.iter().zip(tensors) {
+            let outcome = self.write_array(info, array, Meter::new(self.observer.as_ref(), Some(total)).after(done));
+            self.fatal(outcome)?;
+            done += info.byte_len as u64;
+        }
+        Ok(())
     }
 
     /// Starts a tensor whose elements come through [`write_piece`](Self::write_piece), in `order`.

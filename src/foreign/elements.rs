@@ -3,9 +3,9 @@
 use super::contents::{Body, Located, Part};
 use crate::array::{Array, Layout, Order};
 use crate::error::Result;
-use crate::io::{Cursor, PIECE};
+use crate::io::{Announcement, Cursor, PIECE};
 use crate::kernel::swap::swap_bytes;
-use crate::tensor::{ArraySource, Meter, TensorInfo, TensorSource, ViewSource, Workspace};
+use crate::tensor::{ArraySource, FillJobs, Meter, TensorInfo, TensorSource, ViewSource, Workspace};
 
 impl Located {
     /// Opens the tensor, which lies in `part`.
@@ -49,15 +49,41 @@ struct Elements<'a> {
     meter: &'a Meter,
 }
 
-impl TensorSource for Elements<'_> {
+impl Elements<'_> {
+    fn announce_all(&self) -> Announcement {
+        self.cursor.source().announce(std::iter::once(self.offset..self.offset.saturating_add(self.info.stored_len)))
+    }
+
     /// Reads the next elements, however many `dst` holds.
-    fn fill(&mut self, dst: &mut [u8]) -> Result<()> {
+    fn read_next(&mut self, dst: &mut [u8]) -> Result<()> {
         dst.chunks_mut(PIECE).try_for_each(|piece| {
             self.cursor.fill(piece)?;
             if self.big_endian {
                 swap_bytes(self.workspace.runtime.level(), self.info.word_len(), piece);
             }
             self.meter.advance(piece.len())
+        })
+    }
+}
+
+impl TensorSource for Elements<'_> {
+    fn fill(&mut self, dst: &mut [u8]) -> Result<()> {
+        let _announced = self.announce_all();
+        self.read_next(dst)
+    }
+
+    fn fill_by_jobs<'env>(&mut self, dst: &'env mut [u8], jobs: &mut FillJobs<'_, '_, 'env>) -> Result<()> {
+        let _announced = self.announce_all();
+        let (big_endian, level, word_len) = (self.big_endian, self.workspace.runtime.level(), self.info.word_len());
+        dst.chunks_mut(PIECE).try_for_each(|piece| {
+            let Some(place) = self.cursor.place(piece.len())? else { return self.read_next(piece) };
+            jobs.push(piece, move |piece| {
+                place.fill(piece)?;
+                if big_endian {
+                    swap_bytes(level, word_len, piece);
+                }
+                Ok(())
+            })
         })
     }
 
@@ -68,17 +94,22 @@ impl TensorSource for Elements<'_> {
         // The last dimension that the box does not span whole still lies in one run with those after it.
         let outer = (0..shape.len()).rfind(|&axis| shape[axis] != whole[axis]).unwrap_or(0);
         let runs = Layout::new(&shape[..outer], &region.strides()[..outer], region.offset(), Order::C)?;
-        for (run, dst) in dst.chunks_mut(dst.len() / runs.len()).enumerate() {
-            self.cursor.move_to(self.offset + (runs.flat_position(run)? * width) as u64)?;
-            self.fill(dst)?;
+        let (offset, run_len) = (self.offset, dst.len() / runs.len());
+        let start_of = |run| runs.flat_position(run).map(|position| offset + (position * width) as u64);
+        let starts = (0..runs.len()).filter_map(|run| start_of(run).ok());
+        let _announced = self.cursor.source().announce(starts.map(|start| start..start + run_len as u64));
+        for (run, dst) in dst.chunks_mut(run_len).enumerate() {
+            self.cursor.move_to(start_of(run)?)?;
+            self.read_next(dst)?;
         }
         Ok(())
     }
 
     fn for_each_piece(&mut self, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let _announced = self.announce_all();
         for done in (0..self.info.byte_len).step_by(PIECE) {
             let mut piece = self.workspace.pieces.take(PIECE.min(self.info.byte_len - done))?;
-            self.fill(piece.bytes_mut()?)?;
+            self.read_next(piece.bytes_mut()?)?;
             visit(&piece)?;
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::positioned::Positioned;
+use super::remote::{RangeRequest, RemoteFile};
 use super::source::Source;
 use super::watch::{Watched, as_file};
 use crate::error::{Result, error};
@@ -16,6 +17,7 @@ pub struct Input(pub(crate) Origin);
 pub(crate) enum Origin {
     Path(PathBuf),
     Source(Source),
+    Remote(RemoteFile),
     /// With the file that it comes from, if it has been redirected.
     Stdin(Source, Option<Box<Watched>>),
 }
@@ -51,6 +53,15 @@ impl Input {
     /// If several threads read at once, so they call it.
     pub fn positioned(len: u64, read_at: impl Fn(u64, &mut [u8]) -> io::Result<usize> + Send + Sync + 'static) -> Self {
         Self(Origin::Source(Source::new(Positioned::new(len, read_at))))
+    }
+
+    /// `len` bytes that are slow to ask for, as in an object store. `fetch` fills every request whole, in parallel if it
+    /// can, or fails. If several threads read at once, so they call it.
+    ///
+    /// The reader merges the ranges that it will need, reads ahead, and keeps up to 256 MiB of what it has fetched, or
+    /// `max_bytes` if that is less. [`Reader::read_many`](crate::Reader::read_many) needs the fewest requests.
+    pub fn remote(len: u64, fetch: impl Fn(&mut [RangeRequest<'_>]) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self(Origin::Remote(RemoteFile { len, fetch: Box::new(fetch) }))
     }
 
     /// All the bytes of something that can seek. Forked processes share a file's position, so only one of them may

@@ -57,6 +57,11 @@ impl Piece {
         }
     }
 
+    /// Drops the first `len` bytes.
+    pub(crate) fn skip(&mut self, len: usize) {
+        self.range.start = self.range.end.min(self.range.start + len);
+    }
+
     pub(crate) fn truncate(&mut self, len: usize) {
         self.range.end = self.range.end.min(self.range.start + len);
     }

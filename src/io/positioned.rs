@@ -5,20 +5,20 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::provider::{Provider, Stream};
+use super::provider::{Provider, ReadAt, Stream};
 use crate::error::{Result, at_path, error};
-
-type ReadAt = Arc<dyn Fn(u64, &mut [u8]) -> io::Result<usize> + Send + Sync>;
 
 #[derive(Clone)]
 pub(super) struct Positioned {
-    len: u64,
-    read_at: ReadAt,
+    pub len: u64,
+    pub read_at: ReadAt,
+    /// Whether any thread may read. A caller's function is called only on the caller's thread.
+    pub is_local: bool,
 }
 
 impl Positioned {
     pub(super) fn new(len: u64, read_at: impl Fn(u64, &mut [u8]) -> io::Result<usize> + Send + Sync + 'static) -> Self {
-        Self { len, read_at: Arc::new(read_at) }
+        Self { len, read_at: Arc::new(read_at), is_local: false }
     }
 
     pub(super) fn of_file(file: File, len: u64) -> Self {
@@ -26,7 +26,12 @@ impl Positioned {
         let read_at = move |offset, buffer: &mut [u8]| std::os::unix::fs::FileExt::read_at(&file, buffer, offset);
         #[cfg(windows)]
         let read_at = move |offset, buffer: &mut [u8]| std::os::windows::fs::FileExt::seek_read(&file, buffer, offset);
-        Self { len, read_at: Arc::new(read_at) }
+        Self { len, read_at: Arc::new(read_at), is_local: true }
+    }
+
+    /// Fills `dst` with bytes that lie inside the source.
+    pub(super) fn fill_at(&self, offset: u64, dst: &mut [u8]) -> Result<()> {
+        Ok(PositionedStream { bytes: self.clone(), position: offset }.read_exact(dst)?)
     }
 }
 
@@ -67,6 +72,10 @@ impl Stream for PositionedStream {
     fn skip(&mut self, bytes: u64) -> io::Result<()> {
         self.position = self.position.saturating_add(bytes);
         Ok(())
+    }
+
+    fn for_any_thread(&self) -> Option<ReadAt> {
+        self.bytes.is_local.then(|| Arc::clone(&self.bytes.read_at))
     }
 }
 

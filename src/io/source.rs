@@ -1,14 +1,18 @@
 //! Bytes that are read from any offset, by several threads at once.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::deferred::{Deferred, Place};
 use super::piece::{PIECE, Piece, PiecePool};
 use super::pipe::Pipe;
 use super::positioned::{ClosedFile, Positioned};
-use super::provider::{Provider, Stream};
+use super::provider::{Announcement, Provider, Stream};
+use super::remote::{Remote, RemoteFile};
 use crate::error::{Error, Result, error};
 use crate::memory::Memory;
 use crate::runtime::Runtime;
@@ -30,7 +34,11 @@ impl Source {
         let memory = Arc::new(memory);
         let (len, shared) = (memory.len() as u64, Arc::clone(&memory));
         let read_at = move |offset: u64, buffer: &mut [u8]| (&shared[offset as usize..]).read(buffer);
-        Self { memory: Some(memory), ..Self::new(Positioned::new(len, read_at)) }
+        Self { memory: Some(memory), ..Self::new(Positioned { is_local: true, ..Positioned::new(len, read_at) }) }
+    }
+
+    pub(crate) fn from_remote(file: RemoteFile, runtime: &Runtime) -> Self {
+        Self::new(Remote::new(file, runtime.max_bytes()))
     }
 
     pub(super) fn from_stream(stream: impl Read + Send + 'static) -> Self {
@@ -64,6 +72,11 @@ impl Source {
         Ok(cursor)
     }
 
+    /// Says which ranges are about to be read, so that a remote source can fetch them together.
+    pub(crate) fn announce(&self, ranges: impl IntoIterator<Item = Range<u64>>) -> Announcement {
+        self.provider.announce(&mut ranges.into_iter())
+    }
+
     /// The first bytes: `len`, unless the file is shorter.
     pub(crate) fn head(&self, len: usize) -> Result<Vec<u8>> {
         let mut head = Vec::with_capacity(len);
@@ -84,6 +97,7 @@ impl Source {
     /// Reads bytes whose place and length the file itself gave, if the file and `max_bytes` allow.
     pub(crate) fn load(&self, offset: u64, len: u64, runtime: &Runtime) -> Result<Memory> {
         self.require(offset, len)?;
+        let _announced = self.announce(std::iter::once(offset..offset.saturating_add(len)));
         Memory::filled(runtime.admit(len)?, |bytes| self.cursor(offset)?.fill(bytes))
     }
 
@@ -182,6 +196,24 @@ impl Cursor {
         let start = self.position as usize;
         self.move_to((start + len) as u64)?;
         Ok(Piece::shared(memory, start..start + len))
+    }
+
+    /// [`piece`](Self::piece), but a local file is left for another thread to read.
+    pub(crate) fn deferred(&mut self, len: usize, pieces: &PiecePool) -> Result<Deferred> {
+        let place = if self.source.memory.is_some() { None } else { self.place(len)? };
+        Ok(match place {
+            Some(place) => Deferred::Unread { place, pieces: pieces.clone(), read: OnceCell::new() },
+            None => Deferred::Read(self.piece(len, pieces)?),
+        })
+    }
+
+    /// Passes over the next `len` bytes, if any thread can read them.
+    pub(crate) fn place(&mut self, len: usize) -> Result<Option<Place>> {
+        let Some((read_at, source_len)) = self.stream.for_any_thread().zip(self.source.len()) else { return Ok(None) };
+        let offset = self.position;
+        self.source.require(offset, len as u64)?;
+        self.move_to(offset + len as u64)?;
+        Ok(Some(Place { bytes: Positioned { len: source_len, read_at, is_local: true }, offset, len }))
     }
 
     /// The next `len` bytes, in a buffer that may be written.

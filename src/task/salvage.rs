@@ -15,9 +15,10 @@ use crate::io::{Output, Source};
 use crate::memory::Memory;
 use crate::tensor::{Damage, TensorInfo};
 
-/// Whether a failure lies in the archive, rather than in the system or the user's wish.
+/// Whether a failure lies in the archive, rather than in the system, a limit or the user's wish.
 fn is_in_archive(error: &Error) -> bool {
-    !matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled | ErrorKind::OutOfMemory | ErrorKind::Internal)
+    use ErrorKind::{Cancelled, Internal, Io, Limit, OutOfMemory};
+    !matches!(error.kind(), Io | Cancelled | OutOfMemory | Limit | Internal)
 }
 
 /// What is wrong, unless the whole archive is sound.

@@ -4,6 +4,7 @@
 mod budget;
 mod grid;
 mod info;
+mod jobs;
 mod member;
 mod open;
 mod progress;
@@ -19,6 +20,7 @@ pub(crate) use budget::ListingBudget;
 pub(crate) use grid::{Grid, Region};
 pub(crate) use info::check_name;
 pub use info::{CodecInfo, TensorInfo};
+pub(crate) use jobs::FillJobs;
 pub(crate) use member::last_values;
 pub use member::{Damage, MemberInfo};
 pub(crate) use open::OpenTensor;

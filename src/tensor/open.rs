@@ -28,6 +28,20 @@ impl OpenTensor<'_> {
         self.source.compressed()?.map_or_else(|| self.decoded(), Ok)
     }
 
+    /// A compressed array if it was written as one, and otherwise a plain one.
+    pub(crate) fn into_array(self) -> Result<Array> {
+        if self.source.is_compressed_array() { self.compressed() } else { self.decoded() }
+    }
+
+    /// Whether [`fill`](Self::fill) in `order` gives the bytes as they are stored.
+    pub(crate) fn is_stored_in(&self, order: Order) -> Result<bool> {
+        Ok(match self.info.dtype {
+            DType::Opaque => true,
+            DType::Utf8 => false,
+            _ => Layout::dense_along(&self.info.shape, &self.info.axes, order)?.is_dense(order),
+        })
+    }
+
     /// Fills `dst`, which has the tensor's `byte_len`, in `order`. An uninterpreted type comes as it is stored.
     pub(crate) fn fill(mut self, order: Order, dst: &mut [u8]) -> Result<()> {
         let info = self.info;

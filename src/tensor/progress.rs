@@ -31,6 +31,11 @@ impl Meter {
         Self { observer: observer.cloned(), done: Cell::new(0), total, muted: OnceCell::new() }
     }
 
+    /// For a part of a call that has done `done` bytes already.
+    pub(crate) fn after(self, done: u64) -> Self {
+        Self { done: Cell::new(done), ..self }
+    }
+
     pub(crate) fn silent() -> Self {
         Self::new(None, None)
     }

@@ -2,6 +2,7 @@
 
 use super::grid::Grid;
 use super::info::TensorInfo;
+use super::jobs::FillJobs;
 use super::progress::Meter;
 use crate::array::{Array, Order};
 use crate::error::Result;
@@ -12,6 +13,11 @@ use crate::runtime::Runtime;
 pub(crate) trait TensorSource {
     /// Fills `dst`, which has the tensor's `byte_len`.
     fn fill(&mut self, dst: &mut [u8]) -> Result<()>;
+
+    /// The same, but it may leave the work to `jobs`, which then also count the progress.
+    fn fill_by_jobs<'env>(&mut self, dst: &'env mut [u8], _jobs: &mut FillJobs<'_, '_, 'env>) -> Result<()> {
+        self.fill(dst)
+    }
 
     /// Fills `dst`, which has exactly the room, with a box that lies inside the tensor and is not empty.
     fn fill_box(&mut self, start: &[usize], shape: &[usize], dst: &mut [u8]) -> Result<()>;

@@ -92,16 +92,51 @@ fn appending_never_cuts_off_flushed_data_behind_damage() {
     refused(append(&path), ErrorKind::Corrupt, "salvage");
     assert_eq!(fs::read(&path).unwrap(), damaged);
 
-    // After a power cut, a hole may lie before later bytes that were not flushed either.
+    // A sound tensor behind a hole is not a torn tail, though it was never flushed.
     let mut holed = archive[..find(8).nth(1).unwrap() - 16].to_vec();
     holed[find(8).next().unwrap() - 16..][..16].fill(0);
     fs::write(&path, &holed).unwrap();
-    add(&path, "ccc");
-    assert_eq!(verified_names(&path), ["a", "ccc"]);
+    refused(append(&path), ErrorKind::Corrupt, "salvage");
+    assert_eq!(fs::read(&path).unwrap(), holed);
 
     fs::write(&path, "someone's notes, not an archive").unwrap();
     refused(append(&path), ErrorKind::Corrupt, "not an ndpress archive");
     assert_eq!(fs::read_to_string(&path).unwrap(), "someone's notes, not an archive");
+}
+
+#[test]
+fn appending_keeps_every_tensor_that_salvage_reads() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.ndp");
+    let all = ["a", "bb", "ccc"];
+    let archive = written("ndp", |writer| all.iter().try_for_each(|name| writer.write(name, &wave(&[name.len()]))));
+    let unfinished = &archive[..archive.len() - 30];
+    for at in 16..unfinished.len() {
+        let (mut flipped, mut shortened) = (unfinished.to_vec(), archive.clone());
+        flipped[at] ^= 1;
+        shortened.remove(at);
+        for damaged in [flipped, shortened] {
+            fs::write(&path, &damaged).unwrap();
+            let sound = names(&open_with(Input::path(&path), "salvage").unwrap());
+            match append(&path).and_then(Writer::finish) {
+                Ok(_) => assert_eq!(verified_names(&path), sound, "damage at {at}"),
+                Err(error) => assert!(fs::read(&path).unwrap() == damaged && error.to_string().contains("salvage")),
+            }
+        }
+    }
+}
+
+#[test]
+fn bytes_after_the_end_are_never_dropped() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.ndp");
+    let archive = written("ndp", |writer| writer.write("a", &wave(&[1])));
+    for extra in [&[0][..], b"someone's notes, which are longer than a record's header", &archive] {
+        let longer = [&archive[..], extra].concat();
+        fs::write(&path, &longer).unwrap();
+        refused(append(&path), ErrorKind::Corrupt, "salvage");
+        assert!(fs::read(&path).unwrap() == longer);
+    }
 }
 
 #[test]

@@ -220,3 +220,34 @@ fn a_lossy_codec_that_the_file_calls_lossless_does_not_encode_again() {
     let reader = Reader::with_options(memory(&archive), &ReadOptions::new(&knowing)).unwrap();
     assert_same(&reader.read_compressed("x").unwrap(), &reader.read("x").unwrap());
 }
+
+#[test]
+fn a_listing_calls_a_codec_lossy_whatever_the_file_says() {
+    let archive = written("ndp", |writer| {
+        writer.set_codec(Some(&codec("GZIP")))?;
+        writer.write("x", &wave(&[3]))
+    });
+    let forged = replaced(&archive, b"GZIP", b"INT8");
+    let mut passing = open_with(trickle(&forged), "one_pass").unwrap();
+    passing.next_tensor().unwrap();
+    assert!(open(&forged).unwrap().tensors()[0].is_lossy() && passing.tensors()[0].is_lossy());
+    assert!(!open(&archive).unwrap().tensors()[0].is_lossy());
+}
+
+#[test]
+fn a_tensor_that_is_only_listed_has_a_stride_for_each_dimension() {
+    let archive = include_bytes!("data/unknown-feature-short-strides.ndp");
+    let mut passing = open_with(trickle(archive), "one_pass").unwrap();
+    passing.next_tensor().unwrap();
+    for reader in [open(archive).unwrap(), open_with(memory(archive), "salvage").unwrap(), passing] {
+        assert_eq!((&reader.tensors()[0].shape[..], &reader.tensors()[0].strides[..]), (&[2, 3][..], &[3, 1][..]));
+    }
+}
+
+#[test]
+fn strings_are_not_listed_with_more_elements_than_their_bytes_hold() {
+    let text = ndpress::Array::from_strings(&vec![""; 0x123], &[0x123]).unwrap();
+    let archive = written("ndp", |writer| writer.write("x", &text));
+    let forged = replaced(&archive, &0x123u64.to_le_bytes(), &(1u64 << 40).to_le_bytes());
+    refused(open(&forged), ErrorKind::Corrupt, "its length does not match its shape");
+}

@@ -150,3 +150,32 @@ fn a_full_name_that_no_reader_would_take_is_not_written() {
         "65537 bytes",
     );
 }
+
+#[test]
+fn the_listing_of_an_archive_counts_against_max_bytes() {
+    let one = wave(&[1]);
+    let tensors = written("ndp", |writer| (0..2000).try_for_each(|at: u16| writer.write(&at.to_string(), &one)));
+    let metadata = written("ndp", |writer| (0..10_000).try_for_each(|_| writer.set_metadata("", "")));
+    let context = Context::new().with("max_bytes", "1M").unwrap();
+    for archive in [tensors, metadata] {
+        assert!(archive.len() < 1 << 20 && open(&archive).is_ok());
+        refused(open_within(1 << 20, &archive), ErrorKind::Limit, "max_bytes");
+        let options = |key| ReadOptions::new(&context).with(key, "true").unwrap();
+        let cut = memory(&archive[..archive.len() - 1]);
+        refused(Reader::with_options(cut, &options("salvage")), ErrorKind::Limit, "max_bytes");
+        let passing = Reader::with_options(crate::trickle(&archive), &options("one_pass")).unwrap();
+        refused(format::verify(&passing), ErrorKind::Limit, "max_bytes");
+    }
+}
+
+#[test]
+fn salvage_does_not_call_a_limit_damage() {
+    let zeros = Array::from_slice(&vec![0f32; 200_000], &[200_000]).unwrap();
+    let model = written("safetensors", |writer| writer.write_many(&[("large", &zeros), ("small", &wave(&[3]))]));
+    let archive = compress(&open(&model).unwrap()).unwrap();
+    let options = ReadOptions::new(&Context::new().with("max_bytes", "100K").unwrap()).with("salvage", "true").unwrap();
+    for archive in [&archive[..], &archive[..archive.len() - 1]] {
+        let reader = Reader::with_options(memory(archive), &options).unwrap();
+        refused(decompress(&reader), ErrorKind::Limit, "max_bytes");
+    }
+}

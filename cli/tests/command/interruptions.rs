@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::Sandbox;
 
@@ -49,4 +49,42 @@ fn a_closed_pipe_is_an_error_and_no_panic() {
     child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
     let ran = child.wait_with_output().unwrap();
     assert!(ran.status.code() == Some(1) && String::from_utf8(ran.stderr).unwrap().contains("Broken pipe"));
+}
+
+#[test]
+fn an_ignored_interrupt_stays_ignored() {
+    let sandbox = Sandbox::new();
+    let model = sandbox.read("m.safetensors");
+    let mut child =
+        shell(&sandbox, "trap '' INT && exec \"$0\" compress - -o out").stdin(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let (most, rest) = model.split_at(model.len() - 1000);
+    stdin.write_all(most).unwrap();
+    assert!(shell(&sandbox, &format!("kill -INT {}", child.id())).status().unwrap().success());
+    stdin.write_all(rest).unwrap();
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
+    assert!(sandbox.ok("decompress out -c").stdout == model);
+}
+
+#[test]
+fn an_open_descriptor_takes_the_output() {
+    let sandbox = Sandbox::new();
+    for script in [
+        "\"$0\" compress m.safetensors -o /dev/fd/3 3>out",
+        "\"$0\" compress m.safetensors -o /dev/fd/3 3>&1 | cat >out",
+    ] {
+        assert!(shell(&sandbox, script).status().unwrap().success(), "{script}");
+        assert!(sandbox.ok("decompress out -c").stdout == sandbox.read("m.safetensors"));
+    }
+    let unopened = shell(&sandbox, "\"$0\" compress m.safetensors -f -o /dev/fd/3").output().unwrap();
+    assert_eq!(unopened.status.code(), Some(1));
+    sandbox.ok("verify m.safetensors");
+}
+
+/// In the script, `$0` is the command.
+fn shell(sandbox: &Sandbox, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_ndpress")]).current_dir(sandbox.path(""));
+    command
 }

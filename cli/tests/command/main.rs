@@ -12,6 +12,7 @@ mod options;
 mod reports;
 mod safeguards;
 mod shards;
+mod system_calls;
 
 use std::fs;
 use std::io::Write;

@@ -3,9 +3,9 @@
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 
-use jni::objects::JObject;
+use jni::objects::{JByteArray, JLongArray, JObject};
 use jni::{Env, JavaVM, jni_sig, jni_str};
-use ndpress::format::Progress;
+use ndpress::format::{Progress, RangeRequest};
 use ndpress::{Error, ErrorKind, Input};
 
 use crate::call::{self, Failure, Result, failure};
@@ -55,6 +55,29 @@ impl Object {
             Ok(len) => Input::positioned(len, move |position, dst| self.read_at(position, dst)),
             Err(_) => Input::stream(self),
         }
+    }
+
+    /// The object is a `RangeAdapter`.
+    pub fn fetch(&self, requests: &mut [RangeRequest<'_>]) -> io::Result<()> {
+        let ranges: Vec<_> = requests.iter().flat_map(|asked| [asked.offset as i64, asked.dst.len() as i64]).collect();
+        Ok(self.call(ErrorKind::Io, |env, adapter| {
+            let array = JLongArray::new(env, ranges.len())?;
+            array.set_region(env, 0, &ranges)?;
+            let signature = jni_sig!("([J)Ljava/util/Iterator;");
+            let fetched = env.call_method(adapter, jni_str!("fetch"), signature, &[(&array).into()])?.l()?;
+            for request in requests {
+                let bytes = env.call_method(&fetched, jni_str!("next"), jni_sig!("()Ljava/lang/Object;"), &[])?.l()?;
+                let bytes = env.cast_local::<JByteArray>(bytes)?;
+                let have = if bytes.is_null() { 0 } else { bytes.len(env)? };
+                let (offset, need) = (request.offset, request.dst.len());
+                if have != need {
+                    return Err(failure!(Io, "the source gave {have} bytes for the {need} from byte {offset}"));
+                }
+                bytes.get_region(env, 0, bytemuck::cast_slice_mut(request.dst))?;
+                env.delete_local_ref(bytes);
+            }
+            Ok(())
+        })?)
     }
 
     /// An observer that tells this `ProgressListener`, which may be null.

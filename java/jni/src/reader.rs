@@ -67,6 +67,12 @@ natives! {
         open(&context, settings, listener, source.into_input(len))
     }
 
+    fn reader_of_ranges(
+        _, context: Handle<Context>, settings: Fields, listener: Object, ranges: Object, len: usize,
+    ) -> Handle<SharedReader> {
+        open(&context, settings, listener, Input::remote(len as u64, move |requests| ranges.fetch(requests)))
+    }
+
     fn reader_format(_, reader: Handle<SharedReader>) -> String {
         Ok(reader.get()?.format().to_owned())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, BufReader, Read};
+use std::ops::Range;
 
 use ::zip::result::ZipError;
 use ::zip::{CompressionMethod, ZipArchive};
@@ -9,13 +10,16 @@ use ::zip::{CompressionMethod, ZipArchive};
 use super::entry::ZipEntry;
 use super::stray::{Extent, stray_bytes};
 use crate::error::{Error, Result, ensure, error};
-use crate::io::provider::{Provider, Stream};
+use crate::io::provider::{Announcement, Provider, Ranges, Stream};
 use crate::io::source::{Cursor, Source};
 
 /// Deflate cannot shrink anything further than this.
 const MOST_DEFLATE_RATIO: u64 = 1032;
 /// A stored entry is read, not sought, over this many bytes, which is more than any header before a tensor.
 const MOST_READ_TO_SKIP: u64 = crate::limits::MAX_NPY_HEADER_BYTES as u64 + 64;
+
+/// About the most that an entry's local header and the header of a tensor in it take.
+const HEADERS_GUESS: u64 = 1024;
 
 pub(crate) fn sniff(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
@@ -43,6 +47,9 @@ impl ZipListing {
     pub(crate) fn read(source: &Source) -> Result<Self> {
         let mut archive = ZipArchive::new(BufReader::with_capacity(512, source.cursor(0)?)).map_err(unreadable)?;
         ensure!(!archive.has_duplicate_names(), Unsupported, "the zip file has two entries of one name");
+        let header_starts =
+            (0..archive.len()).filter_map(|index| Some(archive.by_index_data(index).ok()?.header_start()));
+        let _announced = source.announce(header_starts.map(|start| start..start.saturating_add(HEADERS_GUESS)));
         let mut entries = Vec::new();
         let mut names = HashSet::new();
         let mut claimed = 0u64;
@@ -104,6 +111,14 @@ struct Content {
     entry: ZipEntry,
 }
 
+impl Content {
+    /// What must be read of the zip file for a range of the content.
+    fn stored_range(&self, range: Range<u64>) -> Range<u64> {
+        let range = if self.entry.deflated { 0..self.stored } else { range };
+        self.start + range.start.min(self.stored)..self.start + range.end.min(self.stored)
+    }
+}
+
 impl Provider for Content {
     fn len(&self) -> Option<u64> {
         Some(self.entry.size)
@@ -124,6 +139,10 @@ impl Provider for Content {
             hasher: Some(crc32fast::Hasher::new()),
             crc: self.crc,
         }))
+    }
+
+    fn announce(&self, ranges: Ranges<'_>) -> Announcement {
+        self.zip.announce(ranges.map(|range| self.stored_range(range)))
     }
 }
 

@@ -152,6 +152,7 @@ final class Native {
     static native byte[] formats();
     static native long readerOfPath(Handle context, Wire.Out options, Object listener, byte[] path);
     static native long readerOfMemory(Handle context, Wire.Out options, Object listener, Memory bytes);
+    static native long readerOfRanges(Handle context, Wire.Out options, Object listener, Object ranges, long length);
     static native long readerOfSource(Handle context, Wire.Out options, Object listener, Object source, long length);
     static native String readerFormat(Handle reader);
     static native byte[] readerTensors(Handle reader);

@@ -171,15 +171,21 @@ public final class TensorReader implements AutoCloseable {
 
         /** Opens all that is left of a stream. */
         public TensorReader open(InputStream stream) throws IOException {
-            return open(Source.of(stream), Source.UNKNOWN_LENGTH);
+            return openSource(Source.of(stream), Source.UNKNOWN_LENGTH);
         }
 
         /** Opens all of a channel, and reads only the parts that are asked for. It moves the channel's position. */
         public TensorReader open(SeekableByteChannel channel) throws IOException {
-            return open(Source.of(channel), channel.size());
+            return openSource(Source.of(channel), channel.size());
         }
 
-        private TensorReader open(Source source, long length) {
+        /** Opens a file of {@code length} bytes that is slow to ask for, as in an object store. */
+        public TensorReader open(RangeSource source, long length) throws IOException {
+            RangeAdapter ranges = new RangeAdapter(Objects.requireNonNull(source, "source is null"));
+            return new TensorReader(Native.readerOfRanges(context, options(), listener, ranges, length));
+        }
+
+        private TensorReader openSource(Source source, long length) {
             return new TensorReader(Native.readerOfSource(context, options(), listener, source, length));
         }
 
