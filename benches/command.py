@@ -1,9 +1,10 @@
-"""The command beside zstd's, on model files."""
+"""The command beside cp and zstd's, on model files."""
 
 from __future__ import annotations
 
 import filecmp
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from datasets import MODELS, model_file
 from peers import timed
-from rows import WAYS, Row, worst
+from rows import WAYS, Row, mean, worst
 
 NDPRESS = os.environ["NDPRESS_COMMAND"]
 
@@ -53,3 +54,26 @@ def command() -> Iterator[Row]:
     yield worst("`ndpress compress` on a model / `zstd -1`", 1, speeds["compress"])
     yield worst("`ndpress decompress` / `zstd -d`", 1, speeds["decompress"])
     yield worst("its ratio / zstd's", 1, sizes)
+
+
+def copying() -> Iterator[Row]:
+    speeds: dict[str, dict[str, float]] = {way: {} for way in WAYS}
+    with tempfile.TemporaryDirectory() as folder:
+        model, ndp, restored, copy = (Path(folder, name) for name in ("model", "ndp", "restored", "copy"))
+        for name, repository in MODELS.items():
+            shutil.copyfile(model_file(repository), model)
+            flags = ["--quiet", "--threads", "2", "-o"]
+            took = seconds(
+                {
+                    "compress": [NDPRESS, "compress", model, *flags, ndp],
+                    "decompress": [NDPRESS, "decompress", ndp, *flags, restored],
+                    # A clone would copy nothing.
+                    "cp": ["cp", "--reflink=never", model, copy],
+                }
+            )
+            if not filecmp.cmp(model, restored, shallow=False):
+                raise RuntimeError(f"{name} did not come back")
+            for way in WAYS:
+                speeds[way][name] = took["cp"] / took[way]
+    for way in WAYS:
+        yield mean(f"`ndpress {way}`, file to file / `cp`", 1, speeds[way], topic="saving")

@@ -19,6 +19,8 @@ RESULTS = ROOT / "build" / "bench"
 # Each part is a function of that name in its module, and yields rows and figures.
 PARTS = {
     "command": "command",
+    "copying": "command",
+    "scale": "scale",
     "weights": "lossless",
     "arrays": "scientific",
     "images": "scientific",

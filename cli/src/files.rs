@@ -13,8 +13,20 @@ pub fn is_dash(path: &Path) -> bool {
 }
 
 /// Whether what is written to `path` goes to standard output.
-pub fn is_stdout(path: &Path) -> bool {
+fn is_stdout(path: &Path) -> bool {
     is_dash(path) || ["/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
+}
+
+/// Whether `path` is what standard output leads to, as `/dev/fd/3` is after `3>&1`.
+pub fn shares_stdout(path: &Path) -> bool {
+    #[cfg(unix)]
+    let identity = |path: &Path| {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().ok().map(|found| (found.dev(), found.ino()))
+    };
+    #[cfg(not(unix))]
+    let identity = |_: &Path| None::<()>;
+    is_stdout(path) || identity(path).is_some_and(|found| identity(Path::new("/dev/stdout")) == Some(found))
 }
 
 pub fn input_label(path: &Path) -> String {

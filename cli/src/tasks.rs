@@ -184,7 +184,7 @@ impl<'a> Run<'a> {
 
     /// Prints a result, aside if the data itself goes to standard output.
     fn say(&self, text: &str) -> Result<(), Failure> {
-        match (self.quiet, files::is_stdout(self.output)) {
+        match (self.quiet, files::shares_stdout(self.output)) {
             (true, _) => {}
             (false, true) => console::print_aside(text),
             (false, false) => stdout::print(text)?,
