@@ -1,5 +1,5 @@
-# Runs cargo. Defines the target ndpress_cargo, its products cargo_archive and cargo_command, and system_libraries,
-# which the archive needs.
+# Runs cargo. Defines the target ndpress_cargo, its products cargo_archive, cargo_command and cargo_filter, and
+# system_libraries, which the archive needs.
 
 find_program(NDPRESS_CARGO cargo PATHS ENV CARGO_HOME "$ENV{HOME}/.cargo" PATH_SUFFIXES bin NO_CMAKE_FIND_ROOT_PATH)
 if(NOT NDPRESS_CARGO)
@@ -41,6 +41,11 @@ if(NDPRESS_BUILD_COMMAND)
     list(APPEND cargo_arguments --package ndpress-cli)
     set(cargo_command "${cargo_output}/ndpress${CMAKE_EXECUTABLE_SUFFIX}")
     list(APPEND cargo_products "${cargo_command}")
+endif()
+if(NDPRESS_BUILD_HDF5_FILTER)
+    list(APPEND cargo_arguments --package ndpress-hdf5)
+    set(cargo_filter "${cargo_output}/${CMAKE_SHARED_LIBRARY_PREFIX}h5ndpress${CMAKE_SHARED_LIBRARY_SUFFIX}")
+    list(APPEND cargo_products "${cargo_filter}")
 endif()
 
 # cargo knows best what is out of date, so it always runs. MAKEFLAGS would name a job server that it cannot reach.

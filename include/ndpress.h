@@ -58,6 +58,12 @@ struct DLManagedTensorVersioned;
 // The most dimensions of an array.
 #define NDPRESS_MAX_RANK 32
 
+// The id of the HDF5 filter, for `H5Pset_filter` and `nc_def_var_filter`.
+#define NDPRESS_HDF5_FILTER_ID 52804
+
+// The number of parameters that `ndpress_hdf5_parameters` gives.
+#define NDPRESS_HDF5_PARAMETER_COUNT 7
+
 // As the `boundary` of `ndpress_gradient_encode_threshold`: every element may take a step.
 #define NDPRESS_NO_BOUNDARY -1
 
@@ -195,6 +201,25 @@ typedef struct {
     size_t original_len;
     size_t compressed_len;
 } ndpress_descriptor;
+
+// What a frame says of itself. Set `struct_size` to the struct's sizeof.
+typedef struct {
+    size_t struct_size;
+    ndpress_dtype dtype;
+    ndpress_order order;
+    size_t rank;
+    int64_t shape[NDPRESS_MAX_RANK];
+    // The bytes that decoding it gives.
+    size_t nbytes;
+    // The codec's name, in upper case, with a NUL after it.
+    char codec[65];
+    // Whether the codec comes with ndpress.
+    bool is_built_in;
+    // Whether decoding needs the base that it was made against.
+    bool is_delta;
+    // Whether `ndpress_decode_frame` gives each number with its highest byte first.
+    bool is_big_endian;
+} ndpress_frame_info;
 
 // Tells whether your codec takes elements of a fixed-width type.
 typedef bool (*ndpress_accepts_fn)(void *user, ndpress_dtype dtype);
@@ -777,6 +802,47 @@ ndpress_status ndpress_decode(const ndpress_codec *codec,
                               size_t dst_len,
                               ndpress_error **err);
 
+// ==== Deltas ====
+//
+// A delta stores elements against a base of the same type and shape, such as the weights a step earlier. The rules
+// are those of `ndpress_encode` and `ndpress_decode`, and `ndpress_encode_bound` covers a delta too.
+//
+// Whether the codec takes a base. The built-in EXACT, BOUNDED and BITROUND do.
+bool ndpress_codec_takes_base(const ndpress_codec *codec);
+
+// Encodes `src` against `base`. Where the base does not help, the elements are stored by themselves.
+//
+// With a lossy codec, `base` must be what the decoder will have: the decoded elements, not their originals. A codec
+// that takes no base, and the context's "compatible" setting, give `NDPRESS_ERR_UNSUPPORTED`.
+ndpress_status ndpress_encode_delta(const ndpress_codec *codec,
+                                    ndpress_dtype dtype,
+                                    const int64_t *shape,
+                                    size_t rank,
+                                    const void *base,
+                                    size_t base_len,
+                                    const void *src,
+                                    size_t src_len,
+                                    void *dst,
+                                    size_t dst_len,
+                                    size_t *written,
+                                    ndpress_error **err);
+
+// Decodes the delta `src` against `base` into the start of `dst`, which may be `base` itself.
+//
+// Both are checked before anything is written. A damaged delta is `NDPRESS_ERR_CORRUPT`. A wrong base is
+// `NDPRESS_ERR_INVALID_ARGUMENT`, and so is an update that was applied already.
+ndpress_status ndpress_decode_delta(const ndpress_codec *codec,
+                                    ndpress_dtype dtype,
+                                    const int64_t *shape,
+                                    size_t rank,
+                                    const void *base,
+                                    size_t base_len,
+                                    const void *src,
+                                    size_t src_len,
+                                    void *dst,
+                                    size_t dst_len,
+                                    ndpress_error **err);
+
 // ==== Making arrays ====
 //
 // Makes a dense array of zeros, or of empty strings.
@@ -1206,6 +1272,76 @@ ndpress_status ndpress_descriptor_from_bytes(const void *src,
                                              size_t src_len,
                                              ndpress_descriptor *descriptor,
                                              ndpress_error **err);
+
+// ==== Frames ====
+//
+// A frame is one payload behind a small header with its codec, type and shape, and is checksummed under every codec.
+// Made against a base, it is a delta, and decoding needs that base. Everywhere here, `base` may be NULL.
+//
+// Makes the frame of an array, which may be a view. `base` has its shape, and its type or another float type.
+ndpress_status ndpress_array_to_frame(const ndpress_codec *codec,
+                                      const ndpress_array *array,
+                                      const ndpress_array *base,
+                                      ndpress_bytes **out,
+                                      ndpress_error **err);
+
+// Decodes a frame, which may be untrusted, into a new array.
+ndpress_status ndpress_array_from_frame(const ndpress_context *context,
+                                        const void *src,
+                                        size_t src_len,
+                                        const ndpress_array *base,
+                                        ndpress_array **out,
+                                        ndpress_error **err);
+
+// Reads the header of a whole frame, and decodes nothing. A damaged header is `NDPRESS_ERR_CORRUPT`, and so is a frame
+// that is cut short or too long.
+ndpress_status ndpress_frame_read_info(const void *src, size_t src_len, ndpress_frame_info *info, ndpress_error **err);
+
+// Gives the `dst_len` that `ndpress_encode_frame` needs, with a base or without.
+ndpress_status ndpress_frame_bound(const ndpress_codec *codec,
+                                   ndpress_dtype dtype,
+                                   const int64_t *shape,
+                                   size_t rank,
+                                   ndpress_order order,
+                                   size_t *bound,
+                                   ndpress_error **err);
+
+// Writes the dense elements `src` as a frame, under the rules of `ndpress_encode`. `base` lies as `src` does.
+//
+// `order` and `is_big_endian` say how the elements lie, and `ndpress_decode_frame` gives them back that way.
+ndpress_status ndpress_encode_frame(const ndpress_codec *codec,
+                                    ndpress_dtype dtype,
+                                    const int64_t *shape,
+                                    size_t rank,
+                                    ndpress_order order,
+                                    bool is_big_endian,
+                                    const void *base,
+                                    size_t base_len,
+                                    const void *src,
+                                    size_t src_len,
+                                    void *dst,
+                                    size_t dst_len,
+                                    size_t *written,
+                                    ndpress_error **err);
+
+// Decodes a frame into the start of `dst`, under the rules of `ndpress_decode`. `ndpress_frame_read_info` says
+// beforehand what that gives, and `base` lies the same way.
+//
+// `dst` may be `base` itself. Then a damaged frame and a wrong base are refused before anything is changed.
+ndpress_status ndpress_decode_frame(const ndpress_context *context,
+                                    const void *base,
+                                    size_t base_len,
+                                    const void *src,
+                                    size_t src_len,
+                                    void *dst,
+                                    size_t dst_len,
+                                    ndpress_error **err);
+
+// ==== HDF5 ====
+//
+// Writes the `NDPRESS_HDF5_PARAMETER_COUNT` parameters with which the HDF5 filter uses this codec and its options.
+// The filter itself is a plug-in, which HDF5 finds through HDF5_PLUGIN_PATH.
+ndpress_status ndpress_hdf5_parameters(const ndpress_codec *codec, uint32_t *parameters, ndpress_error **err);
 
 // ==== Your own codecs ====
 //

@@ -14,6 +14,7 @@
 #include "ndpress/codec.hpp"
 #include "ndpress/core.hpp"
 #include "ndpress/file.hpp"
+#include "ndpress/frame.hpp"
 #include "ndpress/graph.hpp"
 #include "ndpress/task.hpp"
 

@@ -45,6 +45,7 @@ pub mod format;
 mod generated;
 pub mod graph;
 mod hash;
+pub mod hdf5;
 mod io;
 mod kernel;
 pub mod limits;
@@ -74,6 +75,7 @@ use generated::samediff as samediff_generated;
     include_str!("../README.md"),
     include_str!("../docs/codecs.md"),
     include_str!("../docs/files.md"),
+    include_str!("../docs/frames.md"),
     include_str!("../docs/gradients.md"),
     include_str!("../docs/graphs.md")
 )]

@@ -2,6 +2,7 @@
 #ifndef NDPRESS_CODEC_HPP
 #define NDPRESS_CODEC_HPP
 
+#include <array>
 #include <optional>
 
 #include "core.hpp"
@@ -137,6 +138,26 @@ public:
                 std::size_t dst_len) const {
         detail::check(ndpress_decode, handle(), detail::code(dtype), shape.data(), shape.size(), src, src_len, dst,
                       dst_len);
+    }
+
+    bool takes_base() const noexcept { return ndpress_codec_takes_base(handle()); }
+    // Returns the delta's length.
+    std::size_t encode_delta(DType dtype, const Shape &shape, const void *base, std::size_t base_len, const void *src,
+                             std::size_t src_len, void *dst, std::size_t dst_len) const {
+        return detail::ask<std::size_t>(ndpress_encode_delta, handle(), detail::code(dtype), shape.data(), shape.size(),
+                                        base, base_len, src, src_len, dst, dst_len);
+    }
+    // `dst` may be `base` itself.
+    void decode_delta(DType dtype, const Shape &shape, const void *base, std::size_t base_len, const void *src,
+                      std::size_t src_len, void *dst, std::size_t dst_len) const {
+        detail::check(ndpress_decode_delta, handle(), detail::code(dtype), shape.data(), shape.size(), base, base_len,
+                      src, src_len, dst, dst_len);
+    }
+
+    std::array<std::uint32_t, NDPRESS_HDF5_PARAMETER_COUNT> hdf5_parameters() const {
+        std::array<std::uint32_t, NDPRESS_HDF5_PARAMETER_COUNT> parameters{};
+        detail::check(ndpress_hdf5_parameters, handle(), parameters.data());
+        return parameters;
     }
 };
 

@@ -81,13 +81,17 @@ unsafe fn freeze(pointer: *mut c_void, len: usize) {
     std::hint::black_box((pointer, len));
 }
 
+pub(super) fn are_apart((src, src_len): (*const c_void, usize), (dst, dst_len): (*mut c_void, usize)) -> bool {
+    let end = src.addr().saturating_add(src_len).min(dst.addr().saturating_add(dst_len));
+    src.is_null() || dst.is_null() || src.addr().max(dst.addr()) >= end
+}
+
 /// The `src` and `dst` of one call, which must not overlap.
 pub(super) unsafe fn src_and_dst<'a>(
     (src, src_len): (*const c_void, usize),
     (dst, dst_len): (*mut c_void, usize),
 ) -> Result<(&'a [u8], &'a mut [u8])> {
-    let end = src.addr().saturating_add(src_len).min(dst.addr().saturating_add(dst_len));
-    let apart = src.is_null() || dst.is_null() || src.addr().max(dst.addr()) >= end;
+    let apart = are_apart((src, src_len), (dst, dst_len));
     ensure!(apart, InvalidArgument, "`src` and `dst` overlap; give `dst` memory of its own");
     // SAFETY: see the module's comment; the two do not alias.
     unsafe { Ok((bytes(src, src_len, "src")?, bytes_mut(dst, dst_len, "dst")?)) }

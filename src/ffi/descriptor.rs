@@ -41,15 +41,20 @@ unsafe impl arg::Growing for ndpress_descriptor {
     const FIRST_SIZE: usize = arg::size_through!(Self, compressed_len: usize);
 }
 
+/// A codec's name, as a struct's field holds it.
+pub(super) fn codec_name(name: &str) -> [c_char; MAX_CODEC_NAME_BYTES + 1] {
+    let mut field = [0; MAX_CODEC_NAME_BYTES + 1];
+    for (place, byte) in field[..MAX_CODEC_NAME_BYTES].iter_mut().zip(name.bytes()) {
+        *place = byte as c_char;
+    }
+    field
+}
+
 impl ndpress_descriptor {
     fn of(descriptor: &Descriptor) -> Self {
-        let mut codec = [0; MAX_CODEC_NAME_BYTES + 1];
-        for (place, byte) in codec[..MAX_CODEC_NAME_BYTES].iter_mut().zip(descriptor.codec.bytes()) {
-            *place = byte as c_char;
-        }
         Self {
             struct_size: size_of::<Self>(),
-            codec,
+            codec: codec_name(&descriptor.codec),
             is_built_in: descriptor.built_in,
             is_lossless: descriptor.kind == CodecKind::Lossless,
             dtype: descriptor.dtype.map_or(NDPRESS_NO_DTYPE, DType::code),

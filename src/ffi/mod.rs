@@ -23,6 +23,8 @@ mod context;
 
 mod codec;
 
+mod delta;
+
 mod release;
 
 mod array;
@@ -40,6 +42,10 @@ mod buffer;
 mod compress;
 
 mod descriptor;
+
+mod frame;
+
+mod hdf5;
 
 mod user_codec;
 

@@ -8,6 +8,7 @@ mod callback;
 mod codec;
 mod context;
 mod convert;
+mod frame;
 mod graph;
 mod handle;
 mod reader;
@@ -33,6 +34,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut sys::JavaVM, _: *mut c_void) -
         array::methods(),
         codec::methods(),
         context::methods(),
+        frame::methods(),
         graph::methods(),
         handle::methods(),
         reader::methods(),

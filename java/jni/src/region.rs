@@ -58,6 +58,15 @@ impl Region {
         self.element != 0
     }
 
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether both are off the heap, and start at the same address.
+    pub fn shares_start_with(&self, other: &Self) -> bool {
+        !self.is_on_heap() && !other.is_on_heap() && self.start == other.start
+    }
+
     pub fn refuse_overlap(&self, other: &Self) -> Result<()> {
         if other.is_on_heap() { Ok(()) } else { self.refuse_overlap_at(other.start as usize, other.len) }
     }
@@ -158,6 +167,9 @@ pub struct Object(pub Global<JObject<'static>>);
 
 from_java! {
     Region: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| Region::read(env, &raw, name);
+    Option<Region>: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| {
+        (!raw.is_null()).then(|| Region::read(env, &raw, name)).transpose()
+    };
     Memory: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| Region::read(env, &raw, name)?.into_memory(env);
     Object: JObject<'a>, "Ljava/lang/Object;", |env, raw, _| Ok(Object(env.new_global_ref(raw)?));
 }

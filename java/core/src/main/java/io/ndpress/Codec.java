@@ -1,6 +1,7 @@
 package io.ndpress;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -125,6 +126,52 @@ public final class Codec extends ValueObject {
     /** {@link #decode(ByteBuffer, ByteBuffer, DType, long...)} for any length. */
     public long decode(Memory src, Memory dst, DType dtype, long... shape) {
         return Native.codecDecode(handle, src, dst, dtype.code, shape);
+    }
+
+    /** Whether the codec can store elements against a base. The built-in EXACT, BOUNDED and BITROUND can. */
+    public boolean takesBase() {
+        return Native.codecTakesBase(handle);
+    }
+
+    /**
+     * {@link #encode(ByteBuffer, ByteBuffer, DType, long...)} against {@code base}, which has elements of the same type
+     * and shape, and keeps its position. With a lossy codec it must be what the decoder will have: the decoded
+     * elements, not their originals.
+     */
+    public int encodeDelta(ByteBuffer base, ByteBuffer src, ByteBuffer dst, DType dtype, long... shape) {
+        long written =
+                encodeDelta(Memory.ofElements(base, dtype), Memory.ofElements(src, dtype), Memory.of(dst), dtype, shape);
+        src.position(src.limit());
+        return Memory.advance(dst, written);
+    }
+
+    /** {@link #encodeDelta(ByteBuffer, ByteBuffer, ByteBuffer, DType, long...)} for any length. */
+    public long encodeDelta(Memory base, Memory src, Memory dst, DType dtype, long... shape) {
+        return Native.codecEncodeDelta(handle, base, src, dst, dtype.code, shape);
+    }
+
+    /**
+     * {@link #decode(ByteBuffer, ByteBuffer, DType, long...)} for a delta. {@code dst} may be {@code base} itself.
+     *
+     * <p>Both are checked before anything is written. A damaged delta is {@link NdpressException.Corrupt}. A wrong base
+     * is an {@link IllegalArgumentException}, and so is an update that was applied already.
+     */
+    public int decodeDelta(ByteBuffer base, ByteBuffer src, ByteBuffer dst, DType dtype, long... shape) {
+        long written =
+                decodeDelta(Memory.ofElements(base, dtype), Memory.of(src), Memory.ofElements(dst, dtype), dtype, shape);
+        src.position(src.limit());
+        return Memory.advance(dst, written);
+    }
+
+    /** {@link #decodeDelta(ByteBuffer, ByteBuffer, ByteBuffer, DType, long...)} for any length. */
+    public long decodeDelta(Memory base, Memory src, Memory dst, DType dtype, long... shape) {
+        return Native.codecDecodeDelta(handle, base, src, dst, dtype.code, shape);
+    }
+
+    /** The parameters with which the HDF5 filter, whose id is 52804, uses this codec and its options. */
+    public int[] hdf5Parameters() {
+        long[] parameters = new Wire(Native.codecHdf5Parameters(handle)).numbers();
+        return Arrays.stream(parameters).mapToInt(parameter -> (int) parameter).toArray();
     }
 
     /** The name. */

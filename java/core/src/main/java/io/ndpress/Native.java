@@ -114,6 +114,18 @@ final class Native {
     static native long payloadTo(Handle array, Memory dst);
     static native byte[] fromPayload(Handle context, Wire.Out descriptor, Memory payload, char order, long[] shape);
 
+    static native boolean codecTakesBase(Handle codec);
+    static native long codecEncodeDelta(Handle codec, Memory base, Memory src, Memory dst, int dtype, long[] shape);
+    static native long codecDecodeDelta(Handle codec, Memory base, Memory src, Memory dst, int dtype, long[] shape);
+    static native byte[] codecHdf5Parameters(Handle codec);
+    static native byte[] frameOfArray(Handle codec, Handle array, Handle base);
+    static native byte[] frameToArray(Handle context, Memory frame, Handle base);
+    static native byte[] frameInfo(Memory frame);
+    static native long frameBound(Handle codec, int dtype, char order, long[] shape);
+    static native long frameEncode(Handle codec, Memory base, Memory src, Memory dst, int dtype, char order,
+            boolean isBigEndian, long[] shape);
+    static native long frameDecode(Handle context, Memory base, Memory frame, Memory dst);
+
     static native byte[] arrayZeros(int dtype, char order, long[] shape);
     static native byte[] arrayOver(Memory memory, int dtype, char order, long[] shape);
     static native byte[] arrayOfStrings(Wire.Out values, long[] shape);

@@ -345,6 +345,11 @@ public final class Ndpress implements AutoCloseable {
         return payload.isOffHeap() ? NdArray.sharing(array) : NdArray.owning(array);
     }
 
+    /** Frames: single arrays as small, checksummed bytes that describe themselves. */
+    public Frames frames() {
+        return new Frames(handle);
+    }
+
     /** ND4J's threshold and bitmap encodings of gradients. */
     public Gradients gradients() {
         return new Gradients(handle);
