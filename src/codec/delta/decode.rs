@@ -8,6 +8,7 @@ use crate::codec::exact::scratch::PooledScratch;
 use crate::codec::{Codec, Job};
 use crate::error::{Result, ensure};
 use crate::hash::hash128;
+use crate::kernel::exact::Prefetcher;
 use crate::memory::vec_with_room;
 
 /// Where a delta's base is, and where its result goes.
@@ -83,13 +84,16 @@ pub(super) fn decode(deltas: &Deltas, codec: &dyn Codec, job: &Job<'_>, src: &[u
 
     let serial = runtime.serial();
     let targets = target.into_blocks(header.block_count * job.element_size())?;
+    let bases: Vec<_> = targets.iter().map(|target| Prefetcher::new(target.base())).collect();
     runtime.for_each(
         blocks.into_iter().zip(targets).enumerate(),
         || deltas.scratch.borrow(runtime.level()),
         |scratch, (index, (block, target))| {
             let shape = [target.base().len() / job.element_size()];
             let job = Job::new(job.dtype(), &shape, &[], &serial)?;
-            decode_block(family, codec, &job, scratch, block, target)
+            // Threads tend to take the blocks in turn.
+            let next_base = bases.get(index + runtime.threads()).cloned().unwrap_or_default();
+            decode_block(family, codec, &job, scratch, next_base, block, target)
                 .map_err(|error| error.within(format_args!("block {index} of the delta")))
         },
     )
@@ -131,6 +135,7 @@ fn decode_block(
     codec: &dyn Codec,
     job: &Job<'_>,
     scratch: &mut PooledScratch<'_>,
+    next_base: Prefetcher,
     block: Block<'_>,
     target: Target<'_>,
 ) -> Result<()> {
@@ -142,6 +147,7 @@ fn decode_block(
         Method::Itself => return codec.decode(job, block.body, target.into_dst()),
         Method::Lossless => {
             let (tools, arena) = scratch.open(family.room(job))?;
+            tools.prefetcher = next_base;
             lossless::decode(job, tools, arena, &mut body, target)?;
         }
         Method::Lossy => {

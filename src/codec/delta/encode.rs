@@ -10,6 +10,7 @@ use crate::codec::exact::scratch::{Arena, PooledScratch};
 use crate::codec::{Codec, Job};
 use crate::error::{Result, error};
 use crate::hash::hash128;
+use crate::kernel::exact::Prefetcher;
 
 /// A probe is this many runs of a block's elements, coded by themselves.
 const PROBE_RUNS: usize = 4;
@@ -77,16 +78,18 @@ pub(super) fn encode(
     let (header, rest) = dst.split_at_mut(Header::len(cut.block_count));
     let mut digests = vec![Digest::default(); src.len().div_ceil(block_len)];
     let blocks_len = runtime.concatenate(
-        base.chunks(block_len).zip(src.chunks(block_len)).zip(&mut digests),
+        base.chunks(block_len).zip(src.chunks(block_len)).zip(&mut digests).enumerate(),
         MAX_BLOCK_HEADER_BYTES + block_bound,
         rest,
         || deltas.scratch.borrow(runtime.level()),
-        |scratch, ((base, elements), digest), room| {
+        |scratch, (index, ((own_base, elements), digest)), room| {
+            // Threads tend to take the blocks in turn.
+            let next_base = base.chunks(block_len).nth(index + runtime.threads()).unwrap_or_default();
             let shape = cut.shape_of(elements.len() / job.element_size());
             let job = Job::new(job.dtype(), &shape, &options, &serial)?;
             // This also brings the base into the cache.
-            digest.base_hash = hash128(base);
-            let len = BlockEncoder { family, codec, job, base, elements }.write(scratch, room)?;
+            digest.base_hash = hash128(own_base);
+            let len = BlockEncoder { family, codec, job, base: own_base, next_base, elements }.write(scratch, room)?;
             digest.checksum.update(&room[..len]);
             Ok(len)
         },
@@ -108,6 +111,8 @@ struct BlockEncoder<'a> {
     codec: &'a dyn Codec,
     job: Job<'a>,
     base: &'a [u8],
+    /// What to prefetch meanwhile.
+    next_base: &'a [u8],
     elements: &'a [u8],
 }
 
@@ -129,6 +134,7 @@ impl BlockEncoder<'_> {
     fn write_body(&self, scratch: &mut PooledScratch<'_>, body: &mut [u8]) -> Result<(Method, usize)> {
         let bound = body.len();
         let (tools, mut arena) = scratch.open(self.family.room(&self.job).max(2 * Arena::cost(bound)))?;
+        tools.prefetcher = Prefetcher::new(self.next_base);
         let mut out = ByteWriter::new(body);
         let method = self.family.encode(&self.job, tools, arena.lend(), self.base, self.elements, &mut out)?;
         let len = out.len();

@@ -116,7 +116,7 @@ impl<'a> ByteReader<'a> {
 }
 
 /// Checks that a mask's last byte has no bit set past `count`.
-pub(super) fn check_mask(mask: &[u8], count: usize) -> Result<()> {
+pub(in crate::codec) fn check_mask(mask: &[u8], count: usize) -> Result<()> {
     let clean = mask.get(count / 8).is_none_or(|last| last >> (count % 8) == 0);
     ensure!(clean, Corrupt, "a mask of {count} bits has bits set past its end");
     Ok(())

@@ -107,9 +107,32 @@ impl<'a> BitWriter<'a> {
         Some(())
     }
 
+    /// Appends the bits of each word under its mask, which has at most [`MAX_BITS`] set.
+    #[inline(always)]
+    pub fn extract_all(&mut self, bmi2: Bmi2, words: &[u64], masks: &[u64]) -> Option<()> {
+        // A copy stays in registers.
+        let mut writer = BitWriter {
+            room: &mut *self.room,
+            len: self.len,
+            pending: self.pending,
+            pending_count: self.pending_count,
+        };
+        for (&word, &mask) in words.iter().zip(masks) {
+            writer.put(bmi2.extract(word, mask), mask.count_ones())?;
+        }
+        (self.len, self.pending, self.pending_count) = (writer.len, writer.pending, writer.pending_count);
+        Some(())
+    }
+
     pub fn bit_count(&self) -> usize {
         8 * self.len + self.pending_count as usize
     }
+}
+
+/// The 64 bits from a position on, given the bytes there.
+#[inline(always)]
+fn word_from([low @ .., last]: [u8; 9], position: usize) -> u64 {
+    u64::from_le_bytes(low) >> (position % 8) | u64::from(last) << 56 << (8 - position % 8)
 }
 
 /// Past its end, a stream reads as zeros.
@@ -132,7 +155,44 @@ impl<'a> BitReader<'a> {
     /// The next 64 bits.
     #[inline(always)]
     pub fn peek_word(&self) -> u64 {
-        (u128::from_le_bytes(self.bytes()) >> (self.position % 8)) as u64
+        word_from(self.bytes(), self.position)
+    }
+
+    /// Spreads the next bits over each mask in turn, which has at most [`MAX_BITS`] set. `take` gets the mask's index,
+    /// and the result.
+    #[inline(always)]
+    pub fn deposit_all(&mut self, bmi2: Bmi2, masks: &[u64], mut take: impl FnMut(usize, u64)) {
+        self.for_each_mask(masks, |index, mask, bytes, position| {
+            take(index, bmi2.deposit(u64::from_le_bytes(bytes) >> (position % 8), mask));
+        });
+    }
+
+    /// [`deposit_all`](Self::deposit_all) for masks with any number of bits set.
+    #[inline(always)]
+    pub fn deposit_all_words(&mut self, bmi2: Bmi2, masks: &[u64], mut take: impl FnMut(usize, u64)) {
+        self.for_each_mask(masks, |index, mask, bytes, position| {
+            take(index, bmi2.deposit(word_from(bytes, position), mask));
+        });
+    }
+
+    /// Shows `visit` each mask with its index, the `N` bytes at the position and the position, and skips its bits.
+    #[inline(always)]
+    fn for_each_mask<const N: usize>(&mut self, masks: &[u64], mut visit: impl FnMut(usize, u64, [u8; N], usize)) {
+        if self.position / 8 + 8 * masks.len() + N > self.stream.len() {
+            for (index, &mask) in masks.iter().enumerate() {
+                visit(index, mask, self.bytes(), self.position);
+                self.skip(mask.count_ones());
+            }
+            return;
+        }
+        let (start, mut position) = (self.stream.as_ptr(), self.position);
+        for (index, &mask) in masks.iter().enumerate() {
+            // SAFETY: each mask moves the position by 8 bytes at most, and the stream has room for that.
+            let bytes = unsafe { start.add(position / 8).cast::<[u8; N]>().read() };
+            visit(index, mask, bytes, position);
+            position += mask.count_ones() as usize;
+        }
+        self.position = position;
     }
 
     #[inline(always)]

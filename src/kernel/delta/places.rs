@@ -1,22 +1,15 @@
 //! Finds the places of some words, and moves those words out and back.
 
-use bytemuck::Pod;
-
 use super::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::{Simd, dispatch};
 
-/// The items whose bits are one 64-bit number of a mask.
+/// The items whose bits are one number of a mask. Here a mask is such numbers, with no bit set past its items.
 pub(crate) const GROUP: usize = 64;
-
-/// The bytes in a mask of `count` bits, in whole groups.
-pub(crate) const fn grouped_len(count: usize) -> usize {
-    count.div_ceil(GROUP) * GROUP / 8
-}
 
 /// Calls `visit` with each group's index, its items in each of `runs`, and a bit for each that is no padding.
 #[inline(always)]
-pub(super) fn for_each_group<T: Pod, const N: usize>(
+pub(super) fn for_each_group<T: Copy, const N: usize>(
     runs: [&[T]; N],
     mut visit: impl FnMut(usize, [&[T; GROUP]; N], u64),
 ) {
@@ -27,7 +20,7 @@ pub(super) fn for_each_group<T: Pod, const N: usize>(
         visit(index, std::array::from_fn(|run| &groups[run][index]), u64::MAX);
     }
     if rest > 0 {
-        let mut padded = [[T::zeroed(); GROUP]; N];
+        let mut padded = [[runs[0][0]; GROUP]; N];
         for (padded, run) in padded.iter_mut().zip(runs) {
             padded[..rest].copy_from_slice(&run[whole * GROUP..]);
         }
@@ -37,7 +30,7 @@ pub(super) fn for_each_group<T: Pod, const N: usize>(
 
 /// The bits that `test` gives for each vector of a group.
 #[inline(always)]
-pub(super) fn bits_where<S: Simd>(simd: S, bytes: &[u8; GROUP], test: impl Fn(S::Vector) -> u64) -> u64 {
+fn bits_where<S: Simd>(simd: S, bytes: &[u8; GROUP], test: impl Fn(S::Vector) -> u64) -> u64 {
     let mut bits = 0;
     for lane in (0..GROUP / S::LANES).map(|index| index * S::LANES) {
         bits |= test(simd.load(&bytes[lane..])) << lane;
@@ -45,10 +38,10 @@ pub(super) fn bits_where<S: Simd>(simd: S, bytes: &[u8; GROUP], test: impl Fn(S:
     bits
 }
 
-/// Writes the mask, in whole groups, of the words that differ from their base.
-pub(crate) fn mark_changed(level: Level, width: usize, base: &[u8], words: &[u8], mask: &mut [u8]) {
+/// Writes the mask of the words that differ from their base.
+pub(crate) fn mark_changed(level: Level, width: usize, base: &[u8], words: &[u8], mask: &mut [u64]) {
     #[inline(always)]
-    fn all<S: Simd, T: Word>(simd: S, base: &[u8], words: &[u8], mask: &mut [[u8; 8]]) {
+    fn all<S: Simd, T: Word>(simd: S, base: &[u8], words: &[u8], mask: &mut [u64]) {
         for_each_group(
             [T::all(base), T::all(words)],
             #[inline(always)]
@@ -57,33 +50,32 @@ pub(crate) fn mark_changed(level: Level, width: usize, base: &[u8], words: &[u8]
                 for index in 0..GROUP {
                     same[index] = if T::load(base[index]) == T::load(words[index]) { 0xFF } else { 0 };
                 }
-                mask[at] = bits_where(simd, &same, |same| simd.equal(same, simd.splat(0))).to_le_bytes();
+                mask[at] = bits_where(simd, &same, |same| simd.equal(same, simd.splat(0)));
             },
         );
     }
-    with_word!(width, T => dispatch!(level, simd => all::<_, T>(simd, base, words, mask.as_chunks_mut().0)))
+    with_word!(width, T => dispatch!(level, simd => all::<_, T>(simd, base, words, mask)))
 }
 
-/// Writes the mask, in whole groups, of the bytes that equal `wanted`.
-pub(crate) fn mark_equal(level: Level, bytes: &[u8], wanted: u8, mask: &mut [u8]) {
-    let mask = mask.as_chunks_mut().0;
+/// Writes the mask of the bytes that equal `wanted`.
+pub(crate) fn mark_equal(level: Level, bytes: &[u8], wanted: u8, mask: &mut [u64]) {
     dispatch!(level, simd => for_each_group(
         [bytes],
         #[inline(always)]
         |at, [bytes], live| {
-            mask[at] = (bits_where(simd, bytes, |bytes| simd.equal(bytes, simd.splat(wanted))) & live).to_le_bytes();
+            mask[at] = bits_where(simd, bytes, |bytes| simd.equal(bytes, simd.splat(wanted))) & live;
         },
     ))
 }
 
-/// Lists the places of the set bits of a mask in whole groups. `places` has room for a group more than those.
-pub(crate) fn list(level: Level, mask: &[u8], places: &mut [u32]) {
+/// Lists the places of the set bits of a mask. `places` has room for a group more than those.
+pub(crate) fn list(level: Level, mask: &[u64], places: &mut [u32]) {
     /// This many are listed whether they exist or not, since a branch on each would often be mispredicted.
     const AT_ONCE: usize = 4;
     dispatch!(level, _ => {
         let mut listed = 0;
-        for (first, &bits) in (0..).step_by(GROUP).zip(mask.as_chunks().0) {
-            let (mut bits, room) = (u64::from_le_bytes(bits), &mut places[listed..listed + GROUP]);
+        for (first, &bits) in (0..).step_by(GROUP).zip(mask) {
+            let (mut bits, room) = (bits, &mut places[listed..listed + GROUP]);
             listed += bits.count_ones() as usize;
             if bits == u64::MAX {
                 for (place, offset) in room.iter_mut().zip(0..) {

@@ -28,7 +28,6 @@ pub(super) trait Word:
     fn of(value: u64) -> Self;
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
-    fn times(self, other: Self) -> Self;
     /// Shifts down, bringing in copies of the top bit.
     fn signed_shift(self, bits: Self) -> Self;
     /// The place of the highest set bit. The word is from 1 to 2^23 or, in 8 bytes, to 2^52.
@@ -83,11 +82,6 @@ macro_rules! word {
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
                 self.wrapping_sub(other)
-            }
-
-            #[inline(always)]
-            fn times(self, other: Self) -> Self {
-                self.wrapping_mul(other)
             }
 
             #[inline(always)]

@@ -15,7 +15,7 @@ impl Prefetcher {
     }
 
     #[inline(always)]
-    pub(super) fn step(&mut self) {
+    pub(in crate::kernel) fn step(&mut self) {
         const LINES: usize = 4;
         if !self.0.is_empty() {
             (0..LINES).for_each(|line| prefetch(self.0.start + line * LINE));

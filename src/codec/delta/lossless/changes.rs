@@ -4,8 +4,9 @@
 //! parted by the [`classes`] of the base, and each part is coded by itself.
 
 use super::Pair;
-use super::classes::{self, Classes};
+use super::classes;
 use super::entropy::split_bits;
+use super::mask::{self, Mask};
 use crate::codec::exact::bytes::{ByteReader, ByteWriter};
 use crate::codec::exact::plane;
 use crate::codec::exact::sample::spread;
@@ -13,8 +14,7 @@ use crate::codec::exact::scratch::{Arena, Tools};
 use crate::error::Result;
 use crate::kernel::Level;
 use crate::kernel::delta::classes::{key, merge_bits, part_bits};
-use crate::kernel::delta::places::{GROUP, grouped_len, list, mark_changed};
-use crate::kernel::exact::masks;
+use crate::kernel::delta::places::mark_changed;
 
 /// Each class costs a pass over the mask, so the encoder makes no more than this.
 const MOST_CLASSES: usize = 4;
@@ -29,35 +29,20 @@ const CHANGED_POINTS: usize = 512;
 
 /// The memory that this module takes for `count` words, besides that of a plane.
 pub(super) fn room(count: usize) -> usize {
-    2 * Arena::cost(grouped_len(count)) + places_room(count) + classes::room(count)
-}
-
-pub(super) fn places_room(count: usize) -> usize {
-    Arena::cost(size_of::<u32>() * (count + GROUP))
-}
-
-/// The places of the set bits of a mask in whole groups.
-pub(super) fn places<'a>(level: Level, arena: &mut Arena<'a>, mask: &[u8]) -> &'a [u32] {
-    let count = masks::count(level, mask);
-    let places = bytemuck::cast_slice_mut(arena.take(size_of::<u32>() * (count + GROUP)));
-    if count > 0 {
-        list(level, mask, places);
-    }
-    &places[..count]
+    mask::room(count) + Arena::cost(count.div_ceil(8)) + classes::room(count)
 }
 
 pub(super) struct Changes<'a> {
-    /// Padded.
-    mask: &'a [u8],
+    mask: Mask<'a>,
     pub places: &'a [u32],
 }
 
 impl<'a> Changes<'a> {
     pub fn find(level: Level, arena: &mut Arena<'a>, pair: Pair<'_>) -> Self {
-        let len = grouped_len(pair.count());
-        let mask = arena.take(len);
-        mark_changed(level, pair.word_type.width, pair.base, pair.words, mask);
-        Self { places: places(level, arena, &mask[..len]), mask }
+        let groups = mask::take(arena, pair.count());
+        mark_changed(level, pair.word_type.width, pair.base, pair.words, groups);
+        let mask = Mask::new(level, groups);
+        Self { mask, places: mask.places(level, arena) }
     }
 
     pub fn encode(
@@ -67,15 +52,16 @@ impl<'a> Changes<'a> {
         pair: Pair<'_>,
         out: &mut ByteWriter<'_>,
     ) -> Option<()> {
-        let cuts = self.choose_cuts(pair);
+        let (cuts, len) = (self.choose_cuts(pair), pair.count().div_ceil(8));
         classes::write_cuts(&cuts, out)?;
+        let part = arena.take(len);
         if cuts.is_empty() {
-            return plane::encode(tools, arena, self.mask, pair.count().div_ceil(8), out);
+            part[..len].copy_from_slice(&self.mask.bytes()[..len]);
+            return plane::encode(tools, arena, part, len, out);
         }
-        let part = arena.take(grouped_len(pair.count()));
-        for class in Classes::sort(tools.level, &mut arena, pair.word_type.width, pair.base, &cuts).iter() {
-            part_bits(tools.level, self.mask, class.mask, part);
-            plane::encode(tools, arena.lend(), part, class.count.div_ceil(8), out)?;
+        for class in classes::sort(tools.level, &mut arena, pair.word_type.width, pair.base, &cuts) {
+            part_bits(tools.level, self.mask.groups, class.groups, part);
+            plane::encode(tools, arena.lend(), part, class.ones.div_ceil(8), out)?;
         }
         Some(())
     }
@@ -119,7 +105,7 @@ impl<'a> Changes<'a> {
             seen[key_at(self.places[point] as usize) + 1].changed += 1.0;
         }
         for place in spread(pair.count(), RUNS, RUN).flat_map(|start| start..start + RUN) {
-            if self.mask[place / 8] >> (place % 8) & 1 == 0 {
+            if !self.mask.has(place) {
                 seen[key_at(place) + 1].same += 1.0;
             }
         }
@@ -148,16 +134,17 @@ pub(super) fn decode<'a>(
     input: &mut ByteReader<'_>,
 ) -> Result<&'a [u32]> {
     let (count, cuts) = (base.len() / width, classes::read_cuts(input)?);
-    let mask = &mut arena.take(grouped_len(count))[..grouped_len(count)];
-    mask.fill(0);
+    let groups = mask::take(arena, count);
+    groups.fill(0);
     let mut rest = arena.lend();
     if cuts.is_empty() {
-        mask[..count.div_ceil(8)].copy_from_slice(plane::decode_mask(tools, &mut rest, input, count, 0)?);
+        let bytes = plane::decode_mask(tools, &mut rest, input, count, 0)?;
+        bytemuck::cast_slice_mut(groups)[..bytes.len()].copy_from_slice(bytes);
     } else {
-        for class in Classes::sort(tools.level, &mut rest, width, base, cuts).iter() {
-            let part = plane::decode_mask(tools, &mut rest.lend(), input, class.count, 0)?;
-            merge_bits(tools.level, part, class.mask, mask);
+        for class in classes::sort(tools.level, &mut rest, width, base, cuts) {
+            let part = plane::decode_mask(tools, &mut rest.lend(), input, class.ones, 0)?;
+            merge_bits(tools.level, part, class.groups, groups, &mut tools.prefetcher);
         }
     }
-    Ok(places(tools.level, arena, mask))
+    Ok(Mask::new(tools.level, groups).places(tools.level, arena))
 }

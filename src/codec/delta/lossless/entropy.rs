@@ -2,6 +2,8 @@
 
 /// What each distinct symbol adds to a sample's bits, to correct for the sample's size as Miller and Madow do.
 const NEW_SYMBOL_BITS: f64 = 0.72;
+/// What a symbol that was seen once adds besides. Such symbols stand for many more that the sample missed.
+const LONE_SYMBOL_BITS: f64 = 1.5;
 
 /// `log2(value)` to about 1e-9, for a normal number above 0.
 fn log2(value: f64) -> f64 {
@@ -65,7 +67,8 @@ impl Histogram {
     pub fn bits(&self) -> f64 {
         let seen = self.0.iter().filter(|&&count| count > 0);
         let saved: f64 = seen.map(|&count| weighted_log2(count.into()) - NEW_SYMBOL_BITS).sum();
-        (weighted_log2(self.total() as f64) - saved - NEW_SYMBOL_BITS).max(0.0)
+        let lone: u16 = self.0.iter().map(|&count| u16::from(count == 1)).sum();
+        (weighted_log2(self.total() as f64) - saved - NEW_SYMBOL_BITS).max(0.0) + LONE_SYMBOL_BITS * f64::from(lone)
     }
 }
 

@@ -7,6 +7,7 @@ mod changes;
 mod classes;
 mod entropy;
 mod grid;
+mod mask;
 mod survey;
 mod word_type;
 
@@ -19,7 +20,6 @@ use crate::codec::exact::words;
 use crate::error::{Result, ensure};
 use crate::kernel::delta::places::{gather, scatter};
 use crate::kernel::delta::word_at;
-use crate::kernel::exact::Prefetcher;
 use survey::{Coding, Survey};
 use word_type::WordType;
 
@@ -85,16 +85,16 @@ pub(super) fn encode(
     let written = match Survey::new(tools.level, pair).plan() {
         None => encode_changed(tools, arena, pair, out),
         Some(Coding::Values) => None,
-        Some(coding) => out.byte(number_of(&coding)).and_then(|()| encode_words(tools, arena, pair, &coding, out)),
+        Some(coding) => out.byte(number_of(coding)).and_then(|()| encode_words(tools, arena, pair, coding, out)),
     };
     Ok(written.map(|()| Method::Lossless))
 }
 
-fn number_of(coding: &Coding) -> u8 {
+fn number_of(coding: Coding) -> u8 {
     match coding {
         Coding::Values => VALUES,
         Coding::Subtracted(_) => SUBTRACTED,
-        Coding::Grid(..) => GRID,
+        Coding::Grid { .. } => GRID,
     }
 }
 
@@ -109,16 +109,16 @@ fn encode_changed(tools: &mut Tools, mut arena: Arena<'_>, all: Pair<'_>, out: &
     });
     let changed = Pair { shape: &[], base, words, ..all };
     let coding = Survey::new(tools.level, changed).coding();
-    out.byte(MASKED | number_of(&coding))?;
+    out.byte(MASKED | number_of(coding))?;
     changes.encode(tools, arena.lend(), all, out)?;
-    encode_words(tools, arena, changed, &coding, out)
+    encode_words(tools, arena, changed, coding, out)
 }
 
 fn encode_words(
     tools: &mut Tools,
     mut arena: Arena<'_>,
     pair: Pair<'_>,
-    coding: &Coding,
+    coding: Coding,
     out: &mut ByteWriter<'_>,
 ) -> Option<()> {
     match coding {
@@ -129,7 +129,7 @@ fn encode_words(
             out.byte(ordinals.shift as u8)?;
             words::encode(tools, arena, &word_type::integers(ordinals.width, pair.shape)?, differences, out)
         }
-        Coding::Grid(on, cuts) => grid::encode(tools, arena, pair, *on, cuts, out),
+        Coding::Grid { grid, cut } => grid::encode(tools, arena, pair, grid, cut, out),
     }
 }
 
@@ -145,7 +145,6 @@ pub(super) fn decode(
         return Err(reserved("the difference flags", flags));
     }
     if flags & MASKED == 0 {
-        tools.prefetcher = Prefetcher::new(target.base());
         return decode_words(tools, arena, word_type, flags & CODING, input, target);
     }
     let words = target.into_copy();

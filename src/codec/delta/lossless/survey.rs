@@ -22,22 +22,24 @@ const MIN_SAVING: f64 = 1.0 / 64.0;
 const PLANE_LOSS: f64 = 0.125;
 /// The search for a grid starts at a step of the mean move over 2 to this power.
 const FIRST_FINENESS: u32 = 1;
-/// The bits for each word that another step must save, so that the search does not follow the sample's noise.
-const STEP_SAVING: f64 = 0.01;
-/// Each class of symbols costs a pass over them, so the encoder makes no more than this.
-const MOST_CLASSES: usize = 4;
-/// The bits for each word that one more class must save, and about what its table takes.
-const CLASS_SAVING: f64 = 0.01;
+/// The bits for each word that a finer step must save. Its symbols are more, and so slower.
+const FINER_SAVING: f64 = 0.04;
+/// The bits for each word that a coarser step must save, so that the search does not follow the sample's noise.
+const COARSER_SAVING: f64 = 0.01;
+/// A cut is tried at this many exponents after the grid's.
+const CUTS: usize = 3;
+/// About what the table of a second class takes.
 const CLASS_TABLE_BITS: f64 = 8.0 * 24.0;
 
 /// How words are stored.
+#[derive(Clone, Copy)]
 pub(super) enum Coding {
     /// As they are, without the base.
     Values,
     /// As differences in last places.
     Subtracted(Ordinals),
-    /// As moves on a grid, with the cuts between the classes of their symbols.
-    Grid(Grid, Vec<u8>),
+    /// As moves on a grid, with the key at which a second class of symbols starts, or 0.
+    Grid { grid: Grid, cut: u8 },
 }
 
 struct Estimate {
@@ -180,10 +182,10 @@ impl Survey {
         let escape_bits = value_bits / self.points.len() as f64;
         let estimate = |exponent| Some(self.on_grid(self.word_type.grid(self.shift, exponent)?, escape_bits));
         let mut best = estimate(first)?;
-        for direction in [-1, 1] {
+        for (direction, saving) in [(-1, FINER_SAVING), (1, COARSER_SAVING)] {
             let mut exponent = first;
             while let Some(next) = estimate(exponent.wrapping_add_signed(direction))
-                && next.bits < best.bits - STEP_SAVING * self.points.len() as f64
+                && next.bits < best.bits - saving * self.points.len() as f64
             {
                 best = next;
                 exponent = exponent.wrapping_add_signed(direction);
@@ -222,49 +224,41 @@ impl Survey {
 
     fn on_grid(&self, grid: Grid, escape_bits: f64) -> Estimate {
         // The symbols of the bases up to the grid's exponent, of each exponent after that, and of the rest.
-        let mut classes = vec![Histogram::new(); MOST_CLASSES];
+        let mut classes = vec![Histogram::new(); CUTS + 1];
         let (mut from_above, mut low_bits, mut escapes) = (Histogram::new(), 0, 0);
         for point in &self.points {
             let (symbol, low_count) = grid.symbol(point.base, point.word);
             let exponent = point.base >> (grid.mantissa_bits + grid.shift) & self.word_type.max_exponent();
-            classes[(exponent.saturating_sub(grid.exponent.into()) as usize).min(MOST_CLASSES - 1)].add(symbol);
+            classes[(exponent.saturating_sub(grid.exponent.into()) as usize).min(CUTS)].add(symbol);
             if self.has_rows {
                 from_above.add(symbol.wrapping_sub(grid.symbol(point.base_above, point.above).0));
             }
             low_bits += low_count;
             escapes += u32::from(symbol == ESCAPE);
         }
-        let mut symbol_bits = Histogram::merged(&classes).bits();
+        let other_bits = f64::from(low_bits) + escape_bits * f64::from(escapes);
+        let mut bits = other_bits + Histogram::merged(&classes).bits();
         if self.has_rows {
-            symbol_bits = symbol_bits.min(from_above.bits());
+            bits = bits.min(other_bits + from_above.bits());
         }
-        let mut cuts = Vec::new();
-        if let Some((class_bits, class_cuts)) = self.cut_classes(grid, &classes).filter(|(bits, _)| *bits < symbol_bits)
-        {
-            (symbol_bits, cuts) = (class_bits, class_cuts);
+        match self.best_cut(grid, &classes) {
+            Some((cut, symbol_bits)) if other_bits + symbol_bits < bits * (1.0 - MIN_SAVING) => {
+                Estimate { coding: Coding::Grid { grid, cut }, bits: other_bits + symbol_bits }
+            }
+            _ => Estimate { coding: Coding::Grid { grid, cut: 0 }, bits },
         }
-        let bits = symbol_bits + f64::from(low_bits) + escape_bits * f64::from(escapes);
-        Estimate { coding: Coding::Grid(grid, cuts), bits }
     }
 
-    /// Cuts off the lowest classes in turn, where that pays. Gives the symbols' bits and the cuts, if it made any.
-    fn cut_classes(&self, grid: Grid, classes: &[Histogram]) -> Option<(f64, Vec<u8>)> {
+    /// The key at which to part the symbols in two, and the bits that they then take.
+    fn best_cut(&self, grid: Grid, classes: &[Histogram]) -> Option<(u8, f64)> {
+        // A key has only the start of a longer exponent.
         let key_shift = 8_u32.checked_sub(self.word_type.exponent_bits())?;
-        let class_price = (CLASS_SAVING + CLASS_TABLE_BITS / self.word_count as f64) * self.points.len() as f64;
-        let (mut cuts, mut start, mut bits) = (Vec::new(), 0, 0.0);
-        let mut rest_bits = Histogram::merged(classes).bits();
-        for cut in 1..classes.len() {
-            let above = Histogram::merged(&classes[cut..]);
-            if above.total() == 0 {
-                break;
-            }
-            let (below_bits, above_bits) = (Histogram::merged(&classes[start..cut]).bits(), above.bits());
-            if below_bits + above_bits + class_price < rest_bits {
-                cuts.push(((grid.exponent + cut as u32) << key_shift) as u8);
-                bits += below_bits + class_price;
-                (start, rest_bits) = (cut, above_bits);
-            }
-        }
-        (!cuts.is_empty()).then_some((bits + rest_bits, cuts))
+        let table_bits = CLASS_TABLE_BITS * self.points.len() as f64 / self.word_count as f64;
+        let try_cut = |cut: usize| {
+            let above = Some(Histogram::merged(&classes[cut..])).filter(|above| above.total() > 0)?;
+            let bits = Histogram::merged(&classes[..cut]).bits() + above.bits() + table_bits;
+            Some((((grid.exponent + cut as u32) << key_shift) as u8, bits))
+        };
+        (1..=CUTS).map_while(try_cut).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
