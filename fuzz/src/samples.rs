@@ -9,6 +9,15 @@ pub const KINDS: usize = 7;
 
 /// Elements that lead the encoders to one of their stages: noise, waves, ramps, zeros, repeats and so on.
 pub fn elements(kind: usize, dtype: DType, count: usize) -> Vec<u8> {
+    moved(kind, dtype, count, 0.0)
+}
+
+/// [`elements`] after a step of training. The higher `fineness` is, the smaller the step.
+pub fn stepped(kind: usize, dtype: DType, count: usize, fineness: u8) -> Vec<u8> {
+    moved(kind, dtype, count, 16.0 / 2_f64.powi((fineness % 64).into()))
+}
+
+fn moved(kind: usize, dtype: DType, count: usize, step: f64) -> Vec<u8> {
     let noise = |at: usize| {
         let mixed = (at as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 40) as f64 / f64::from(1 << 23) - 1.0
@@ -31,7 +40,8 @@ pub fn elements(kind: usize, dtype: DType, count: usize) -> Vec<u8> {
         DType::Bool => (value > 0.0).into(),
         _ => value as i128,
     };
-    (0..count).flat_map(|at| bytes(value(at)).to_le_bytes().into_iter().take(width)).collect()
+    let moved = |at: usize| if step == 0.0 { value(at) } else { value(at) + step * noise(at + 2 * count) };
+    (0..count).flat_map(|at| bytes(moved(at)).to_le_bytes().into_iter().take(width)).collect()
 }
 
 /// An array of [`elements`].

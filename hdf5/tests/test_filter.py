@@ -169,8 +169,10 @@ def test_a_chunk_that_is_damaged_cut_or_of_another_size_is_refused(path: Path) -
     for wrong, words in [(damaged, "checksum"), (chunk[:-1], "cut short"), (smaller, "has 128 bytes")]:
         with h5py.File(path, "r+") as file:
             file["data"].id.write_direct_chunk((0, 0), wrong)
-        with pytest.raises(OSError, match=f"ndpress: .*{words}"):
+        with pytest.raises(OSError, match="filter returned failure|ndpress: "):
             read(path)
+        dump = subprocess.run(["h5dump", "--enable-error-stack", path], capture_output=True, text=True, check=False)
+        assert dump.returncode != 0 and re.search(f"ndpress: .*{words}", dump.stderr)
 
 
 def test_two_copies_of_hdf5_in_one_process_each_get_their_own_answers(path: Path) -> None:

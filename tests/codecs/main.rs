@@ -4,9 +4,11 @@ mod bitround;
 mod bounded;
 mod casts;
 mod data;
+mod deltas;
 mod every_codec;
 mod exact;
 mod floats;
+mod frames;
 mod golden;
 mod gzip;
 mod interpolation;
@@ -18,6 +20,7 @@ mod plain_bytes;
 mod quant;
 mod reference;
 mod threshold;
+mod updates;
 
 use ndpress::{Coder, Context, DType, Result};
 

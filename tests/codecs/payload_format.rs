@@ -66,15 +66,20 @@ fn an_independent_decoder_reads_every_stage() {
     assert_eq!(met, BTreeSet::from(reference::STAGES));
 }
 
-#[test]
-fn the_examples_of_the_page_decode() {
-    let page = concat!(include_str!("../../docs/format-payloads.md"), include_str!("../../docs/format-stages.md"));
+/// The bytes of each example in a page of the manual.
+pub fn hex_examples(page: &str) -> Vec<Vec<u8>> {
     let hex = |block: &str| -> Vec<u8> {
         let lines = block.split("```").next().unwrap().lines();
         let digits = lines.flat_map(|line| line.split("  ").next().unwrap().split_whitespace());
         digits.map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect()
     };
-    let examples: Vec<_> = page.split("```hex").skip(1).map(hex).collect();
+    page.split("```hex").skip(1).map(hex).collect()
+}
+
+#[test]
+fn the_examples_of_the_page_decode() {
+    let page = concat!(include_str!("../../docs/format-payloads.md"), include_str!("../../docs/format-stages.md"));
+    let examples = hex_examples(page);
     let ramp: Vec<u8> = (1..=8_i32).flat_map(|index| (10 * index).to_le_bytes()).collect();
     assert_eq!(examples.len(), 3);
     for coder in at_each_level("EXACT") {

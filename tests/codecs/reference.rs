@@ -1,6 +1,7 @@
 //! A plain decoder, written from `docs/format-payloads.md` alone. It panics on what the page forbids.
 
 mod bounded;
+pub mod delta;
 mod stages;
 
 use std::collections::BTreeSet;

@@ -61,8 +61,8 @@ class DeltaTest extends Fixture {
 
     @Test
     void anArrayGoesThroughAFrame() {
-        NdArray base = NdArray.of(before, 50, 100);
-        byte[] frame = nd.frames().encode(nd.codec("EXACT"), NdArray.of(after, 50, 100), base);
+        NdArray base = nd.array(before, 50, 100);
+        byte[] frame = nd.frames().encode(nd.codec("EXACT"), nd.array(after, 50, 100), base);
         FrameInfo info = FrameInfo.of(frame);
         assertEquals("EXACT: " + DType.FLOAT32 + "[50, 100]", info.toString());
         assertTrue(info.isDelta() && info.isBuiltIn() && info.byteLength() == 4 * COUNT);
