@@ -17,7 +17,7 @@ pub(super) const JOB_ELEMENTS: usize = 256 << 10;
 pub(super) const JOB_WORDS: usize = JOB_ELEMENTS / WORD_ELEMENTS;
 
 /// A list with an entry for one element in so many, or more, is faster to add as a bitmap.
-const DENSE: usize = 8;
+const DENSE: usize = 20;
 
 /// The bytes that are cleared and then get their steps, in the first-level cache.
 const PIECE: usize = 2048;
