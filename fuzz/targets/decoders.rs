@@ -67,8 +67,8 @@ fn seeds() -> Vec<Vec<u8>> {
                 if count * dtype.size().unwrap() > MAX_BYTES / 2 || (count > 2000 && kind < 4) {
                     continue;
                 }
-                let array =
-                    samples::array(kind, dtype, &if count > 100 { [count / 20, 20] } else { [1, count] }, Order::C);
+                let shape = if count > 100 { [count / 100, 5, 20] } else { [1, 1, count] };
+                let array = samples::array(kind, dtype, &shape, Order::C);
                 let head = [&[codec as u8, code as u8], &count.to_le_bytes()[..3]].concat();
                 let compressed = coder.compress(&array).unwrap().compressed().unwrap();
                 if has_stages && (300..=2000).contains(&count) {

@@ -20,8 +20,9 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |bytes: &[u8]| {
     let (dtype, row) = (*pick(&TYPES, dtype), usize::from(row.max(1)));
     // Long inputs are slow, so few values ask for one.
     let mut data = data.repeat(1 << repeats.saturating_sub(249));
-    let shape = [data.len() / dtype.size().unwrap() / row, row];
-    data.truncate(shape[0] * row * dtype.size().unwrap());
+    let planes = 1 + usize::from(repeats / 4 % 8);
+    let shape = [planes, data.len() / dtype.size().unwrap() / row / planes, row];
+    data.truncate(shape.iter().product::<usize>() * dtype.size().unwrap());
     let array = |bytes: &[u8]| Array::from_memory(dtype, &shape, Order::C, Memory::copy_of(bytes).unwrap()).unwrap();
 
     let coders: Vec<Coder> = CODERS.iter().map(|coders| configured(pick(coders, codec), options)).collect();
@@ -34,6 +35,20 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |bytes: &[u8]| {
     if let Ok(Some(bound)) = coder.get("abs_error") {
         let error = Loss::between(&array(&data), &array(&decoded)).unwrap().max_abs_error();
         assert!(error <= bound.parse().unwrap(), "an element is off by {error}");
+    }
+    if let Ok(Some(bits)) = coder.get("keep_bits") {
+        let values = |bytes: &[u8]| array(bytes).to_dtype(DType::Float64).unwrap().to_vec::<f64>().unwrap();
+        // Below the least normal number, the bound is a share of that.
+        let least_normal = match dtype {
+            DType::Float16 => ndpress::f16::MIN_POSITIVE.into(),
+            DType::Float64 => f64::MIN_POSITIVE,
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        let share = 0.5_f64.powi(bits.parse::<i32>().unwrap() + 1);
+        for (before, after) in values(&data).into_iter().zip(values(&decoded)) {
+            let is_near = before.is_finite() && (before - after).abs() <= share * before.abs().max(least_normal);
+            assert!(is_near || before.to_bits() == after.to_bits(), "{before:e} became {after:e}");
+        }
     }
     if coder.name() == "THRESHOLD" {
         let step = *pick(&SIZES, options) as f32;
@@ -71,7 +86,7 @@ fn seeds() -> Vec<Vec<u8>> {
             if has_stages { (0..samples::KINDS, 600) } else { (samples::KINDS - 1..samples::KINDS, 80) };
         for (code, &dtype) in TYPES.iter().enumerate().filter(|(_, dtype)| coder.accepts(**dtype)) {
             for kind in kinds.clone() {
-                let head = [codec as u8, code as u8, kind as u8, 20, if code == kind { 253 } else { 0 }];
+                let head = [codec as u8, code as u8, kind as u8, 20, if code == kind { 253 } else { 4 * kind as u8 }];
                 seeds.push([&head[..], &samples::elements(kind, dtype, count)].concat());
             }
         }
