@@ -15,7 +15,7 @@ import zstandard
 from datasets import WEIGHTS, Bytes, Data
 from library import Coder
 from peers import keep_freed_memory, race
-from rows import WAYS, Figures, Row, mean, worst
+from rows import WAYS, Figures, Row, worst
 
 CASTS = ["FLOAT16", "BFLOAT16", "FLOAT8_E4M3", "FLOAT8_E5M2", "FLOAT8", "INT8", "UINT8", "INT16"]
 # By the label in the table: a codec, its data and its options.
@@ -27,7 +27,7 @@ KERNELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     **{name: (name, "MiniLM f32", {}) for name in ["BITROUND", *CASTS, "Q8_0", "Q4_0", "THRESHOLD", "GZIP"]},
 }
 # The share of the elements that a gradient message has an entry for. Weights at the default threshold give the last.
-DENSITIES = (0.01, 0.1, 0.3, 0.98)
+DENSITIES = (0.01, 0.04, 0.1, 0.3, 0.98)
 
 
 def floats(*shape: int) -> Data:
@@ -74,8 +74,8 @@ def gradients() -> Iterator[Row]:
             )
             for job, cases in figures.items():
                 cases[f"{name.split()[0]} {density:.0%}"] = seconds["copy"] / seconds[job]
-    yield mean("THRESHOLD, to decode / a memory copy", 0.5, figures["decode"], "gradients")
-    yield mean("adding a gradient message / a memory copy", 0.5, figures["add"], "gradients")
+    yield worst("THRESHOLD, to decode / a memory copy", 0.5, figures["decode"], "gradients")
+    yield worst("adding a gradient message / a memory copy", 0.5, figures["add"], "gradients")
 
 
 def casts() -> Iterator[Row]:

@@ -22,13 +22,14 @@ def plugin() -> Iterator[Row]:
     command = ["mvn", "-q", "-f", str(pom), "-pl", "bench", "-am", "-DskipTests", f"-Dmodel={model}", "package"]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    def speed(way: str, what: str) -> float:
-        if found := re.search(rf"\b{way} .*{what} +([\d.]+) MB/s", output):
-            return float(found[1])
-        raise RuntimeError(f"the benchmark did not measure {what} to {way}:\n{output}")
+    def speeds(way: str, ours: str, theirs: str) -> tuple[float, float]:
+        if found := re.search(rf"\b{way} .*{ours} +([\d.]+) MB/s, {theirs} +([\d.]+) MB/s", output):
+            return float(found[1]), float(found[2])
+        raise RuntimeError(f"the benchmark did not compare {ours} with {theirs}, to {way}:\n{output}")
 
     for way in WAYS:
-        ours, native, gzip, direct = (speed(way, what) for what in ("plug-in", "native", "GZIP", "direct buffers"))
-        detail = f"{ours:,.0f} MB/s, {ours / gzip:.0f} times ND4J's GZIP"
-        yield Row(f"EXACT through the ND4J plug-in, to {way} / the C call", 0.5, ours / native, detail, topic="java")
+        (mean, gzip), (best, native) = speeds(way, "plug-in", "ND4J's GZIP"), speeds(way, "plug-in", "native")
+        detail = f"{best:,.0f} MB/s; its mean call is {mean / gzip:.0f} times as fast as ND4J's GZIP"
+        yield Row(f"EXACT through the ND4J plug-in, to {way} / the C call", 0.5, best / native, detail, topic="java")
+        direct, native = speeds(way, "direct buffers", "native")
         yield Row(f"EXACT on direct buffers, to {way} / the C call", 0.9, direct / native, topic="java")

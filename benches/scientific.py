@@ -104,7 +104,8 @@ def within(data: Data, share: str) -> dict[str, peers.Result]:
     coder = Coder("BOUNDED", data, abs_error=repr(bound))
     filters = {
         "SZ3": Filtered(data, hdf5plugin.SZ3(absolute=bound)),
-        "SPERR": Filtered(data, hdf5plugin.Sperr(absolute=bound)),
+        # Without `swap`, SPERR takes the first dimension for the fastest, and is several times larger.
+        "SPERR": Filtered(data, hdf5plugin.Sperr(absolute=bound, swap=True)),
         "zfp": Filtered(data, hdf5plugin.Zfp(accuracy=bound)),
     }
     codecs = {"BOUNDED": Codec(coder.encode, coder.decode, bound)}
