@@ -52,6 +52,8 @@ pub enum Remedy {
     ListNames,
     /// The request contradicts itself, or would harm the input: change it.
     ChangeRequest,
+    /// The archive is stored against a base, which is missing or is another: give the one that the message names.
+    GiveBase,
 }
 
 /// A failure: its class, and a message that names the cause.

@@ -20,7 +20,8 @@ pub use crate::task::{
     diff, restored_path, save, verify,
 };
 pub use crate::tensor::{
-    CodecInfo, Damage, MemberInfo, Placement, Progress, Slice, State, StateTensor, Statistics, TensorInfo,
+    BaseUse, CodecInfo, Damage, Dependency, MemberInfo, Placement, Progress, Slice, State, StateTensor, Statistics,
+    TensorInfo,
 };
 
 /// ND4J's stream formats, which [`Reader`](crate::Reader) and [`Writer`](crate::Writer) take like any other.

@@ -32,6 +32,13 @@ pub const MAX_STATE_DEPTH: usize = 100;
 /// The most bytes in the shard indexes of one input, together.
 pub const MAX_SHARD_INDEX_BYTES: u64 = 256 << 20;
 
+/// The most differences that a writer puts on top of each other. Past it a tensor is stored whole.
+pub const MAX_CHAIN_DEPTH: usize = 16;
+
+/// The most differences that a reader applies to get one tensor. A chain may outgrow [`MAX_CHAIN_DEPTH`] when one of
+/// its links is rebased onto a longer one.
+pub const MAX_READ_DEPTH: usize = 64;
+
 /// The most bytes in the header of a `.npy` file.
 pub const MAX_NPY_HEADER_BYTES: usize = 1 << 20;
 

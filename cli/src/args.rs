@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::bases::Bases;
 use crate::common::{Common, formats};
 use crate::destination::Destination;
 use crate::rules::Rules;
@@ -35,6 +36,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   ndpress compress checkpoint/
+  ndpress compress tuned.safetensors --base model.safetensors
   ndpress compress model.safetensors --codec Q8_0 --rule '*norm*=EXACT' --rule '*.bias=EXACT'
   ndpress compress field.npy --codec BOUNDED --set abs_error=1e-3")]
     Compress(Compress),
@@ -42,6 +44,12 @@ Examples:
     Decompress(Decompress),
     /// Write a file's tensors in another format
     Convert(Convert),
+    /// Rewrite an archive to need no base, or another one, without changing what it restores
+    #[command(after_help = "\
+Examples:
+  ndpress rebase step-80.ndp -o alone.ndp --base checkpoints/
+  ndpress rebase step-80.ndp -o new.ndp --base checkpoints/ --onto step-0.ndp")]
+    Rebase(Rebase),
     /// List the tensors in a file or a folder
     Info(info::Arguments),
     /// Check every checksum, and decode every tensor
@@ -78,6 +86,11 @@ pub struct Compress {
     /// Leave out the files and folders that match, by path or by name
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
+    #[command(flatten)]
+    pub bases: Bases,
+    /// Write only what this release of ndpress reads: links are followed, and shared data is stored again
+    #[arg(long, value_name = "RELEASE", value_parser = ["0.1"])]
+    pub compatible: Option<String>,
 }
 
 #[derive(Args)]
@@ -96,6 +109,8 @@ pub struct Decompress {
     /// The format for tensors that have no source file [default: by OUT's extension, or safetensors]
     #[arg(long, value_parser = formats(true), ignore_case = true)]
     pub format: Option<String>,
+    #[command(flatten)]
+    pub bases: Bases,
 }
 
 #[derive(Args)]
@@ -138,6 +153,29 @@ pub struct Convert {
     /// Wait until the output is on disk
     #[arg(long)]
     pub synchronous: bool,
+    #[command(flatten)]
+    pub bases: Bases,
+    /// Write only what this release of ndpress reads: links are followed, and shared data is stored again
+    #[arg(long, value_name = "RELEASE", value_parser = ["0.1"])]
+    pub compatible: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Rebase {
+    /// An archive, or - for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    /// The new archive, or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace an existing output
+    #[arg(short, long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub bases: Bases,
+    /// Store the new archive against this base [default: none, so that it stands alone]
+    #[arg(long, value_name = "BASE")]
+    pub onto: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -145,4 +183,6 @@ pub struct Verify {
     /// Files or folders, or - for standard input
     #[arg(value_name = "IN", required = true)]
     pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub bases: Bases,
 }

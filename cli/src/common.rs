@@ -41,6 +41,13 @@ impl Common {
         Ok(context)
     }
 
+    /// The same, for writing what the release `compatible` reads, if one is named.
+    pub fn context_for(&self, compatible: Option<&str>) -> Result<Context, Failure> {
+        let context = self.context()?;
+        context.set("compatible", compatible.unwrap_or("off")).map_err(Failure::usage)?;
+        Ok(context)
+    }
+
     /// A task with those of `options` that have a value.
     pub fn task<'a>(
         &self,

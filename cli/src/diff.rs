@@ -6,6 +6,7 @@ use ndpress::TensorInfo;
 use ndpress::format::{Change, Diff, TensorDiff};
 use serde_json::{Value, json};
 
+use crate::bases::Bases;
 use crate::common::Common;
 use crate::console::{self, Bar};
 use crate::failure::Failure;
@@ -24,6 +25,8 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    bases: Bases,
 }
 
 /// Exits as `cmp` does: with 1 if the inputs differ, and with 2 on trouble.
@@ -37,7 +40,8 @@ fn compare(arguments: &Arguments, common: &Common) -> Result<bool, Failure> {
     if files::is_dash(first) && files::is_dash(second) {
         return Err(Failure::usage("only one input can be standard input"));
     }
-    let task = common.task(&common.context()?, [])?;
+    let context = common.context()?;
+    let task = arguments.bases.give_to_task(common.task(&context, [])?, &context)?;
     let bar = Bar::new(&files::input_label(first), common.quiet);
     let diff = task.with_progress(bar.observer()).diff(files::input(first)?, files::input(second)?)?;
     drop(bar);

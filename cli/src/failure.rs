@@ -63,6 +63,7 @@ impl From<ndpress::Error> for Failure {
         match (error.io_kind(), error.remedy()) {
             (Some(io::ErrorKind::AlreadyExists), _) => Self::data(format!("{error}; --force replaces it")),
             (_, Some(Remedy::Salvage)) => Self::data(format!("{error} (decompress --salvage)")),
+            (_, Some(Remedy::GiveBase)) => Self::data(format!("{error} (--base)")),
             (_, Some(Remedy::ChooseTensor)) => Self::data(format!("{error} (--only)")),
             (_, Some(Remedy::NameOutputFormat)) => Self::usage(format!("{error} (--format)")),
             (_, Some(Remedy::ListNames)) => Self::usage(format!("{error}; `ndpress info` lists the names")),

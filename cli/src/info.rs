@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use indicatif::HumanCount;
-use ndpress::format::{CodecInfo, MemberInfo, Statistics};
+use ndpress::format::{CodecInfo, Dependency, MemberInfo, Statistics};
 use ndpress::{CodecKind, Reader, TensorInfo};
 use serde_json::{Map, Value, json};
 
+use crate::bases::Bases;
 use crate::common::Common;
 use crate::console::{self, counted, printable, size};
 use crate::failure::{self, Failure};
@@ -16,6 +17,8 @@ use crate::table::Table;
 
 /// Longer metadata is cut in the listing, but not in JSON.
 const LONGEST_VALUE: usize = 200;
+/// The columns of a tensor that has no codec.
+const PLAIN_COLUMNS: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,10 +34,14 @@ pub struct Arguments {
     /// List what is sound in an unfinished, cut or damaged archive
     #[arg(long)]
     salvage: bool,
+    #[command(flatten)]
+    bases: Bases,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<(), Failure> {
-    let options = common.read_options(&common.context()?)?.with("salvage", &arguments.salvage.to_string())?;
+    let context = common.context()?;
+    let options = common.read_options(&context)?.with("salvage", &arguments.salvage.to_string())?;
+    let options = arguments.bases.give_to_reader(options, &context)?;
     failure::for_each(&arguments.inputs, |input| {
         let reader = files::open(input, &options)?;
         let label = files::input_label(input);
@@ -74,6 +81,13 @@ fn listing(label: &str, reader: &Reader, statistics: Option<&[Option<Statistics>
     ))];
     if members.iter().any(|member| !member.path.is_empty()) {
         sections.push(member_table(members).to_string());
+    }
+    if !reader.bases().is_empty() {
+        let mut table = Table::new(&["needs the base", ">unchanged", ">differences"]);
+        for base in reader.bases() {
+            table.row([base.name, size(base.same_len), size(base.difference_len)]);
+        }
+        sections.push(table.to_string());
     }
     if !reader.metadata().is_empty() {
         let mut table = Table::new(&["metadata", "value"]);
@@ -137,8 +151,13 @@ fn totals(reader: &Reader) -> String {
 }
 
 pub fn tensor_table<'a>(tensors: impl Iterator<Item = &'a TensorInfo> + Clone) -> Table {
-    let headings = ["tensor", "type", "shape", "order", ">size", ">ratio", "codec"];
-    let columns = if tensors.clone().any(|tensor| tensor.codec.is_some()) { headings.len() } else { 5 };
+    let headings = ["tensor", "type", "shape", "order", ">size", ">ratio", "codec", "depends on"];
+    let columns_of = |tensor: &TensorInfo| match (&tensor.dependency, &tensor.codec) {
+        (Some(_), _) => headings.len(),
+        (None, Some(_)) => headings.len() - 1,
+        (None, None) => PLAIN_COLUMNS,
+    };
+    let columns = tensors.clone().map(columns_of).max().unwrap_or(PLAIN_COLUMNS);
     let mut table = Table::new(&headings[..columns]);
     for tensor in tensors {
         let plain = [
@@ -148,10 +167,21 @@ pub fn tensor_table<'a>(tensors: impl Iterator<Item = &'a TensorInfo> + Clone) -
             tensor.order.to_string(),
             size(tensor.byte_len as u64),
         ];
-        let ratio = format!("{:.3}", tensor.byte_len as f64 / tensor.stored_len.max(1) as f64);
-        table.row(plain.into_iter().chain(tensor.codec.iter().flat_map(|codec| [ratio.clone(), describe(codec)])));
+        let ratio = match tensor.stored_len {
+            0 if tensor.dependency.is_some() => "-".to_owned(),
+            stored_len => format!("{:.3}", tensor.byte_len as f64 / stored_len.max(1) as f64),
+        };
+        let coded = tensor.codec.iter().flat_map(|codec| [ratio.clone(), describe(codec)]);
+        let dependency = tensor.dependency.as_ref().map(|dependency| describe_dependency(tensor, dependency));
+        table.row(plain.into_iter().chain(coded).chain(dependency));
     }
     table
+}
+
+fn describe_dependency(tensor: &TensorInfo, dependency: &Dependency) -> String {
+    let relation = if dependency.same_len == tensor.byte_len as u64 { "same as" } else { "difference from" };
+    let base = dependency.base.as_ref().map_or_else(String::new, |base| format!(" in the base {base}"));
+    format!("{relation} {}{base}", dependency.tensor)
 }
 
 fn describe(codec: &CodecInfo) -> String {
@@ -191,6 +221,7 @@ fn as_json(reader: &Reader, statistics: Option<&[Option<Statistics>]>) -> Value 
             "user_codec": codec.is_some_and(|codec| !codec.built_in),
             "lossy": tensor.is_lossy(),
             "options": object(codec.map_or(&[], |codec| &codec.options)),
+            "depends_on": tensor.dependency.as_ref().map(dependency_json),
         });
         if let Some(statistics) = statistics {
             json["stats"] = statistics[index].as_ref().map(statistics_json).into();
@@ -200,15 +231,25 @@ fn as_json(reader: &Reader, statistics: Option<&[Option<Statistics>]>) -> Value 
     let totals = reader.totals().into_iter().map(|total| {
         json!({"type": total.type_name, "tensors": total.tensors, "elements": total.elements, "size": total.byte_len})
     });
+    let bases = reader
+        .bases()
+        .into_iter()
+        .map(|base| json!({"name": base.name, "same_size": base.same_len, "difference_size": base.difference_len}));
     json!({
         "format": reader.format(),
         "size": reader.input_len(),
         "metadata": object(&reader.metadata()),
         "parameters": reader.parameter_count(),
         "totals": totals.collect::<Vec<_>>(),
+        "bases": bases.collect::<Vec<_>>(),
         "members": members.collect::<Vec<_>>(),
         "tensors": tensors.collect::<Vec<_>>(),
     })
+}
+
+fn dependency_json(dependency: &Dependency) -> Value {
+    let Dependency { base, tensor, same_len, difference_len, .. } = dependency;
+    json!({"base": base, "tensor": tensor, "same_size": same_len, "difference_size": difference_len})
 }
 
 fn statistics_json(statistics: &Statistics) -> Value {

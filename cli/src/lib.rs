@@ -1,6 +1,7 @@
 //! The `ndpress` command, as a function, so that the Python package can install it too.
 
 mod args;
+mod bases;
 mod bench;
 mod codecs;
 mod common;
@@ -46,6 +47,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<(), Failure> {
         Command::Convert(arguments) => tasks::convert(&arguments, &common),
         Command::Verify(arguments) => tasks::verify(&arguments, &common),
         Command::Diff(arguments) => diff::run(&arguments, &common),
+        Command::Rebase(arguments) => tasks::rebase(&arguments, &common),
         Command::Info(arguments) => info::run(&arguments, &common),
         Command::Graph(arguments) => graph::run(&arguments, &common),
         Command::Bench(arguments) => bench::run(&arguments, &common),

@@ -1,4 +1,4 @@
-//! `compress`, `decompress`, `convert` and `verify`.
+//! `compress`, `decompress`, `convert`, `rebase` and `verify`.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -6,11 +6,11 @@ use std::time::Instant;
 use ndpress::format::{self, FormatInfo, Report, Task};
 use ndpress::{Input, Output};
 
-use crate::args::{Compress, Convert, Decompress, Verify};
+use crate::args::{Compress, Convert, Decompress, Rebase, Verify};
 use crate::common::Common;
 use crate::console::{self, Bar, counted, printable, size};
 use crate::failure::{self, Failure};
-use crate::{files, info, loss, signals, stdout};
+use crate::{bases, files, info, loss, signals, stdout};
 
 pub fn compress(arguments: &Compress, common: &Common) -> Result<(), Failure> {
     let Compress { inputs, destination, .. } = arguments;
@@ -18,7 +18,8 @@ pub fn compress(arguments: &Compress, common: &Common) -> Result<(), Failure> {
         .chain(destination.options())
         .chain(each("only", &arguments.only))
         .chain(each("exclude", &arguments.exclude));
-    let task = protecting(common.task(&common.context()?, options)?, inputs);
+    let context = common.context_for(arguments.compatible.as_deref())?;
+    let task = protecting(arguments.bases.give_to_task(common.task(&context, options)?, &context)?, inputs);
     let name = |input: &Path| Ok(format::archive_path(input)?);
     destination.check(inputs, name)?;
     signals::clean_up_on_signals()?;
@@ -34,7 +35,8 @@ pub fn decompress(arguments: &Decompress, common: &Common) -> Result<(), Failure
     let Decompress { inputs, destination, .. } = arguments;
     let options = [("salvage", Some(arguments.salvage.to_string())), ("format", arguments.format.clone())];
     let options = options.into_iter().chain(destination.options()).chain(each("only", &arguments.only));
-    let task = protecting(common.task(&common.context()?, options)?, inputs);
+    let context = common.context()?;
+    let task = protecting(arguments.bases.give_to_task(common.task(&context, options)?, &context)?, inputs);
     let name = |input: &Path| {
         format::restored_path(input)
             .ok_or_else(|| Failure::usage("the name does not end in .ndp, so give the output's name with -o"))
@@ -68,7 +70,8 @@ pub fn convert(arguments: &Convert, common: &Common) -> Result<(), Failure> {
         .chain(flags.map(|(key, value)| (key, Some(value.to_string()))))
         .chain(each("only", &arguments.only))
         .chain(each("exclude", &arguments.exclude));
-    let task = common.task(&common.context()?, options)?;
+    let context = common.context_for(arguments.compatible.as_deref())?;
+    let task = arguments.bases.give_to_task(common.task(&context, options)?, &context)?;
     signals::clean_up_on_signals()?;
     for_each_input(std::slice::from_ref(&arguments.input), |input| {
         let mut run = Run::new(input, &arguments.output, common);
@@ -77,8 +80,25 @@ pub fn convert(arguments: &Convert, common: &Common) -> Result<(), Failure> {
     })
 }
 
+pub fn rebase(arguments: &Rebase, common: &Common) -> Result<(), Failure> {
+    let context = common.context()?;
+    // The old archive and its bases are likely to be deleted next.
+    let options = [("overwrite", Some(arguments.force.to_string())), ("sync", Some("true".to_owned()))];
+    let mut task = arguments.bases.give_to_task(common.task(&context, options)?, &context)?;
+    for path in &arguments.onto {
+        task.add_onto(&bases::open(path, &context)?)?;
+    }
+    signals::clean_up_on_signals()?;
+    for_each_input(std::slice::from_ref(&arguments.input), |input| {
+        let mut run = Run::new(input, &arguments.output, common);
+        let report = run.perform(&task, arguments.force, Task::rebase)?;
+        run.conclude(&report, report.input_len, report.output_len, false)
+    })
+}
+
 pub fn verify(arguments: &Verify, common: &Common) -> Result<(), Failure> {
-    let task = common.task(&common.context()?, [])?;
+    let context = common.context()?;
+    let task = arguments.bases.give_to_task(common.task(&context, [])?, &context)?;
     for_each_input(&arguments.inputs, |input| {
         let run = Run::new(input, Path::new(""), common);
         let report = run.with_bar(&task, |task| Ok(task.verify(files::input(input)?)?))?;
@@ -150,13 +170,14 @@ impl<'a> Run<'a> {
             self.say(&info::tensor_table(report.tensors.iter().map(|tensor| &tensor.info)).to_string())?;
         }
         self.say(&format!(
-            "{} -> {}: {} -> {}, ratio {:.3}, {}/s",
+            "{} -> {}: {} -> {}, ratio {:.3}, {}/s{}",
             printable(&files::input_label(self.input)),
             printable(&files::output_label(self.output)),
             size(report.input_len),
             size(report.output_len),
             plain as f64 / packed.max(1) as f64,
             size((plain.max(packed) as f64 / self.seconds) as u64),
+            bases::summary(report),
         ))?;
         loss::summary(&report.tensors).map_or(Ok(()), |summary| self.say(&summary))
     }

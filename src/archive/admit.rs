@@ -2,6 +2,7 @@
 
 use super::header::TensorHeader;
 use super::member::Member;
+use super::storage::{BaseTensor, Referent, Storage};
 use super::tables::{self, Pairs, table};
 use crate::array::CodecKind;
 use crate::context::Context;
@@ -12,11 +13,13 @@ use crate::tensor::{ListingBudget, Workspace};
 pub(super) struct Admission {
     budget: ListingBudget,
     context: Context,
+    /// The longest name and the longest path so far.
+    longest: (usize, usize),
 }
 
 impl Admission {
     pub(super) fn new(workspace: &Workspace) -> Self {
-        Self { budget: ListingBudget::new(&workspace.context), context: workspace.context.clone() }
+        Self { budget: ListingBudget::new(&workspace.context), context: workspace.context.clone(), longest: (0, 0) }
     }
 
     pub(super) fn tensor(&mut self, stored: table::Tensor<'_>) -> Result<TensorHeader> {
@@ -24,6 +27,16 @@ impl Admission {
         self.count_pairs(stored.options())?;
         let mut header = tables::tensor(stored)?;
         self.budget.admit_tensor(&header.info)?;
+        self.longest.0 = self.longest.0.max(header.info.name.len());
+        // It is listed with the full name of the tensor that it refers to.
+        match &header.storage {
+            Storage::Own => {}
+            Storage::Difference(Referent::InBase(BaseTensor { base, name })) => {
+                let name_len = name.as_ref().map_or(header.info.name.len() + self.longest.1, String::len);
+                self.budget.admit_description(base.len() + name_len)?;
+            }
+            _ => self.budget.admit_description(self.longest.0 + self.longest.1)?,
+        }
         if let Some(codec) = &mut header.info.codec {
             let known = self.context.recorded_codec(&codec.name, codec.built_in);
             if known.is_ok_and(|coder| coder.kind() == CodecKind::Lossy) {
@@ -35,6 +48,7 @@ impl Admission {
 
     pub(super) fn member(&mut self, stored: table::Member<'_>) -> Result<Member> {
         let member = tables::member(stored)?;
+        self.longest.1 = self.longest.1.max(member.path.len());
         let texts = [Some(&member.path), member.format.as_ref(), member.link.as_ref()];
         let text_len: usize = texts.into_iter().flatten().map(String::len).sum();
         self.budget.admit_description(size_of::<Member>() + text_len + member.comment.len())?;

@@ -1,17 +1,16 @@
-//! Turns a tensor's segments back into elements: all of them, a box, or piece by piece.
+//! Decodes one segment.
 
 use std::sync::Arc;
 
 use super::header::TensorHeader;
 use super::record::Record;
-use super::segments::Segments;
-use crate::array::{Layout, Order, copy};
-use crate::codec::Coder;
+use super::storage::{Referent, Storage};
+use crate::codec::{Coder, delta};
 use crate::dtype::DType;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Remedy, Result, error};
 use crate::io::{PIECE, Piece, PiecePool};
 use crate::runtime::Runtime;
-use crate::tensor::{Meter, Region, Workspace};
+use crate::tensor::Workspace;
 
 /// Larger segments are decoded one at a time, since many under way at once would take much memory.
 const MOST_PIPELINED_BYTES: usize = 16 * PIECE;
@@ -19,23 +18,26 @@ const MOST_PIPELINED_BYTES: usize = 16 * PIECE;
 /// How one tensor's segments are decoded.
 pub(super) struct SegmentDecoder {
     pub header: Arc<TensorHeader>,
-    coder: Coder,
+    /// Segments whose codec is not known can still be copied, so that fails only when one is decoded.
+    coder: Result<Coder>,
     dtype: DType,
-    width: usize,
-    runtime: Runtime,
-    pieces: PiecePool,
+    pub width: usize,
+    pub runtime: Runtime,
+    pub pieces: PiecePool,
+    /// The name of the base that holds the tensor, if it is read for another archive.
+    base_name: Option<String>,
 }
 
 impl SegmentDecoder {
-    pub(super) fn new(header: &Arc<TensorHeader>, workspace: &Workspace) -> Result<Self> {
+    pub(super) fn new(header: &Arc<TensorHeader>, base_name: Option<&str>, workspace: &Workspace) -> Result<Self> {
         header.check_known()?;
         let codec = header.codec()?;
-        let coder = workspace.context.recorded_codec(&codec.name, codec.built_in)?;
+        let coder = workspace.context.recorded_codec(&codec.name, codec.built_in);
         let dtype = header.info.coded().0;
-        let runtime = coder.runtime().clone();
-        // One segment alone may use all threads; several use one each.
-        let alone = header.grid.len() == 1 && header.info.byte_len > PIECE;
-        let coder = if alone { coder } else { coder.serial() };
+        let runtime = coder.as_ref().map_or(&workspace.runtime, Coder::runtime).clone();
+        // One segment alone may use all threads; several use one each, and so does a link of a chain.
+        let alone = header.grid.len() == 1 && header.info.byte_len > PIECE && base_name.is_none();
+        let coder = if alone { coder } else { coder.map(|coder| coder.serial()) };
         Ok(Self {
             header: Arc::clone(header),
             coder,
@@ -43,6 +45,7 @@ impl SegmentDecoder {
             width: dtype.width()?,
             runtime,
             pieces: workspace.pieces.clone(),
+            base_name: base_name.map(str::to_owned),
         })
     }
 
@@ -55,109 +58,62 @@ impl SegmentDecoder {
         self.segment_bytes(0) <= if self.header.grid.len() == 1 { PIECE } else { MOST_PIPELINED_BYTES }
     }
 
-    pub(super) fn decode(&self, index: usize, segment: &Record) -> Result<Piece> {
-        self.decode_payload(index, segment.checked()?)
+    /// Whether a segment, which has not been checked yet, needs the elements that it is stored against.
+    pub(super) fn is_delta(&self, segment: &Record) -> Result<bool> {
+        Ok(matches!(self.header.storage, Storage::Difference(_)) && delta::starts_as_delta(segment.unchecked()?))
+    }
+
+    /// A buffer for a segment's elements.
+    pub(super) fn room_for(&self, index: usize) -> Result<Piece> {
+        self.pieces.take(self.runtime.admit(self.segment_bytes(index) as u64)?)
+    }
+
+    /// Checks a segment and decodes it: against `base`, if it [is a delta](Self::is_delta).
+    pub(super) fn decode_record(
+        &self,
+        index: usize,
+        segment: &Record,
+        base: Option<&[u8]>,
+        dst: &mut [u8],
+    ) -> Result<()> {
+        let decoded = segment.checked().and_then(|payload| self.decode_payload(index, payload, base, dst));
+        decoded.map_err(|error| self.place(error))
     }
 
     /// Decodes a segment whose checksum has been checked.
-    pub(super) fn decode_payload(&self, index: usize, payload: &[u8]) -> Result<Piece> {
-        let mut decoded = self.pieces.take(self.runtime.admit(self.segment_bytes(index) as u64)?)?;
-        self.decode_into(index, payload, decoded.bytes_mut()?)?;
-        Ok(decoded)
-    }
-
-    fn decode_into(&self, index: usize, payload: &[u8], dst: &mut [u8]) -> Result<()> {
-        self.coder.decode(self.dtype, &self.header.grid.segment(index).shape, payload, dst)
-    }
-
-    /// Fills `dst` with all elements, along the stored axes.
-    pub(super) fn read_all(&self, segments: &mut Segments<'_>, mut dst: &mut [u8], meter: &Meter) -> Result<()> {
-        let grid = &self.header.grid;
-        if grid.band_len() > 1 {
-            return self.read_box(segments, &vec![0; grid.shape.len()], &grid.shape, dst, meter);
-        }
-        self.runtime.pipeline(
-            self.work(dst.len()),
-            |decoded: Result<usize>| meter.advance(decoded?),
-            |queue| {
-                (0..grid.len()).try_for_each(|index| {
-                    let (segment, len) = (segments.get(index)?, self.segment_bytes(index));
-                    let place;
-                    (place, dst) = std::mem::take(&mut dst).split_at_mut(len);
-                    queue.push(len, move || self.decode_into(index, segment.checked()?, place).map(|()| len))
-                })
-            },
-        )
-    }
-
-    /// Fills `dst` with a box that is not empty, from the segments that meet it. All go along the stored axes.
-    pub(super) fn read_box(
+    pub(super) fn decode_payload(
         &self,
-        segments: &mut Segments<'_>,
-        start: &[usize],
-        shape: &[usize],
+        index: usize,
+        payload: &[u8],
+        base: Option<&[u8]>,
         dst: &mut [u8],
-        meter: &Meter,
     ) -> Result<()> {
-        let (grid, wanted) = (&self.header.grid, Region { start: start.to_vec(), shape: shape.to_vec() });
-        self.for_each(segments, grid.meeting(&wanted), |index, decoded| {
-            let cell = grid.segment(index);
-            let (mut in_cell, mut in_box, mut shared) = (Vec::new(), Vec::new(), Vec::new());
-            for axis in 0..shape.len() {
-                let first = cell.start[axis].max(start[axis]);
-                in_cell.push(first - cell.start[axis]);
-                in_box.push(first - start[axis]);
-                shared.push((cell.start[axis] + cell.shape[axis]).min(start[axis] + shape[axis]) - first);
+        let (coder, shape) = (self.coder.as_ref().map_err(Error::clone)?, self.header.grid.segment(index).shape);
+        match base {
+            Some(base) => {
+                coder.decode_delta(self.dtype, &shape, base, payload, dst).map_err(|error| self.mismatch(error))
             }
-            let from = Layout::dense(&cell.shape, Order::C)?.region(&in_cell, &shared)?;
-            let to = Layout::dense(shape, Order::C)?.region(&in_box, &shared)?;
-            copy::copy(self.runtime.level(), self.width, &from, decoded, &to, dst);
-            meter.advance(to.len() * self.width)
-        })
-    }
-
-    /// Shows `visit` all elements along the stored axes, a band at a time.
-    pub(super) fn for_each_piece(
-        &self,
-        segments: &mut Segments<'_>,
-        meter: &Meter,
-        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let grid = &self.header.grid;
-        if grid.band_len() == 1 {
-            return self.for_each(segments, 0..grid.len(), |_, decoded| {
-                visit(decoded).and_then(|()| meter.advance(decoded.len()))
-            });
+            None => coder.decode(self.dtype, &shape, payload, dst),
         }
-        (0..grid.len()).step_by(grid.band_len()).try_for_each(|first| {
-            let band = grid.band(first);
-            let mut piece = self.pieces.take(self.runtime.admit((band.count() * self.width) as u64)?)?;
-            self.read_box(segments, &band.start, &band.shape, piece.bytes_mut()?, meter)?;
-            visit(&piece)
-        })
     }
 
-    fn for_each(
-        &self,
-        segments: &mut Segments<'_>,
-        mut indices: impl ExactSizeIterator<Item = usize>,
-        mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let work = self.work(indices.len().saturating_mul(self.segment_bytes(0)));
-        self.runtime.pipeline(
-            work,
-            |(index, decoded): (usize, Result<Piece>)| visit(index, &decoded?),
-            |queue| {
-                indices.try_for_each(|index| {
-                    let segment = segments.get(index)?;
-                    queue.push(self.segment_bytes(index), move || (index, self.decode(index, &segment)))
-                })
-            },
-        )
+    /// Says in which base a failure lies, if it is in one.
+    pub(super) fn place(&self, error: Error) -> Error {
+        match &self.base_name {
+            Some(name) => error.within(format_args!("in the base {name:?}")),
+            None => error,
+        }
     }
 
-    /// The bytes to announce to the pipeline: none if it should not use the pool.
-    fn work(&self, bytes: usize) -> u64 {
-        if self.is_pipelined() && self.header.grid.len() > 1 { bytes as u64 } else { 0 }
+    /// Puts a delta's refusal of its base in an archive's terms.
+    fn mismatch(&self, error: Error) -> Error {
+        match (&self.header.storage, error.kind()) {
+            (Storage::Difference(Referent::InBase(wanted)), ErrorKind::InvalidArgument) => {
+                error!(InvalidArgument, "it needs the base {:?}, and the one that was given differs", wanted.base)
+                    .with_remedy(Remedy::GiveBase)
+            }
+            (_, ErrorKind::InvalidArgument) => error!(Corrupt, "it does not fit the tensor that it is stored against"),
+            _ => error,
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Cuts a tensor's elements, which come in pieces of any size, into the bands that are encoded.
 
+use super::base::{HEAD_COUNT, Sample};
 use super::encode::SegmentEncoder;
+use super::fetch::BaseReader;
 use super::pack::PackTarget;
 use crate::error::Result;
 use crate::io::PIECE;
@@ -11,9 +13,10 @@ use crate::tensor::{Meter, Workspace};
 const GATHERED_PER_WORKER: usize = 4 * PIECE;
 const MOST_GATHERED: usize = 32 * PIECE;
 
-/// A tensor whose record has been written, and whose segments are being written.
+/// A tensor that is being written. It starts with its first bands, which show what it resembles.
 pub(super) struct Feed {
     encoder: SegmentEncoder,
+    base: Option<BaseReader>,
     next_segment: usize,
     gathered: Vec<u8>,
     /// The bytes to gather before encoding: whole bands.
@@ -21,11 +24,10 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub(super) fn begin(encoder: SegmentEncoder, target: &mut PackTarget, workspace: &Workspace) -> Result<Self> {
-        target.pack(workspace, 0, &Meter::silent(), |packer| packer.tensor(encoder.header.clone()))?;
-        let mut feed = Self { encoder, next_segment: 0, gathered: Vec::new(), goal: 0 };
+    pub(super) fn new(encoder: SegmentEncoder, workspace: &Workspace) -> Self {
+        let mut feed = Self { encoder, base: None, next_segment: 0, gathered: Vec::new(), goal: 0 };
         feed.set_goal(workspace);
-        Ok(feed)
+        feed
     }
 
     pub(super) fn put(
@@ -58,12 +60,12 @@ impl Feed {
     }
 
     /// Follows the last piece.
-    pub(super) fn end(self, target: &mut PackTarget, workspace: &Workspace) -> Result<()> {
+    pub(super) fn end(mut self, target: &mut PackTarget, workspace: &Workspace) -> Result<()> {
         if self.next_segment > 0 {
             return Ok(());
         }
         // A tensor without elements still has one segment.
-        target.pack(workspace, 0, &Meter::silent(), |packer| packer.band(&self.encoder, 0, &[]))
+        self.write_bands(&[], target, workspace, &Meter::silent())
     }
 
     fn set_goal(&mut self, workspace: &Workspace) {
@@ -71,13 +73,14 @@ impl Feed {
         self.goal = self.bands_within((GATHERED_PER_WORKER * workers).min(MOST_GATHERED));
     }
 
-    /// The bytes of the next bands that fit in `limit`, or of one if none does.
+    /// The bytes of the next bands that fit in `limit`, or of one if none does. The first are enough for a sample.
     fn bands_within(&self, limit: usize) -> usize {
         let grid = &self.encoder.header.grid;
+        let least = if self.next_segment == 0 { HEAD_COUNT * self.encoder.width } else { 1 };
         let mut total = 0;
         for first in (self.next_segment..grid.len()).step_by(grid.band_len()) {
             let len = self.encoder.band_bytes(first);
-            if total > 0 && total + len > limit {
+            if total >= least && total + len > limit {
                 break;
             }
             total += len;
@@ -92,12 +95,15 @@ impl Feed {
         workspace: &Workspace,
         meter: &Meter,
     ) -> Result<()> {
-        let encoder = &self.encoder;
-        let next_segment = &mut self.next_segment;
+        let Self { encoder, base, next_segment, .. } = self;
+        let encoder = &*encoder;
         target.pack(workspace, bytes.len() as u64, meter, |packer| {
-            while !bytes.is_empty() {
+            if *next_segment == 0 {
+                *base = packer.begin(encoder, || Sample::of(encoder.header.info.coded().0, bytes))?;
+            }
+            while !bytes.is_empty() || *next_segment == 0 {
                 let (band, rest) = bytes.split_at(encoder.band_bytes(*next_segment));
-                packer.band(encoder, *next_segment, band)?;
+                packer.band(encoder, *next_segment, band, base)?;
                 *next_segment += encoder.header.grid.band_len();
                 bytes = rest;
             }

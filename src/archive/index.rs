@@ -4,6 +4,7 @@ use super::admit::Admission;
 use super::bytes_coder::BytesCoder;
 use super::catalog::{Catalog, ListedMember, ListedTensor};
 use super::record::{FIRST_RECORD, HEADER_LEN, RecordHeader, kind};
+use super::storage::Usage;
 use super::tables::{self, table};
 use crate::error::{Remedy, Result, ensure, error};
 use crate::io::Source;
@@ -31,8 +32,9 @@ pub(super) fn write_pages(catalog: &Catalog, mut emit: impl FnMut(&[u8]) -> Resu
             while let Some(listed) = tensors.next_if(|_| builder.unfinished_data().len() < PAGE_BYTES) {
                 let (tensor, segments) =
                     (tables::add_tensor(builder, &listed.header), builder.create_vector(&listed.segments));
-                let arguments =
-                    table::IndexedTensorArgs { offset: listed.offset, tensor: Some(tensor), segments: Some(segments) };
+                let usage = listed.usage.map(|usage| builder.create_vector(&usage.to_bytes()));
+                let (offset, tensor, segments) = (listed.offset, Some(tensor), Some(segments));
+                let arguments = table::IndexedTensorArgs { offset, tensor, segments, usage };
                 tensor_tables.push(table::IndexedTensor::create(builder, &arguments));
             }
             let (members, tensors) = (builder.create_vector(&member_tables), builder.create_vector(&tensor_tables));
@@ -82,6 +84,7 @@ impl Pages {
                 offset: stored.offset(),
                 header,
                 segments: stored.segments().iter().collect(),
+                usage: stored.usage().map(|usage| Usage::parse(usage.bytes())).transpose()?,
             });
         }
         Ok(())
@@ -95,16 +98,19 @@ impl Pages {
                 let tensor = tensors.next().ok_or_else(|| error!(Corrupt, "a member lacks tensors"))?;
                 self.admission.path(&listed.member)?;
                 let placed = end <= tensor.offset && tensor.end() <= self.start;
-                let complete = tensor.header.unknown.is_some() || tensor.segments.len() == tensor.header.grid.len();
+                let complete =
+                    tensor.header.unknown.is_some() || tensor.segments.len() == tensor.header.segment_count();
                 ensure!(
                     placed && complete,
                     Corrupt,
                     "the segments of tensor {:?} are misplaced",
                     tensor.header.info.name
                 );
-                end = tensor.end();
+                // The next one's own record lies between, so no two have the same offset.
+                end = tensor.end() + 1;
                 catalog.add_tensor(tensor.offset, std::sync::Arc::unwrap_or_clone(tensor.header))?;
                 tensor.segments.iter().try_for_each(|&len| catalog.add_segment(len))?;
+                tensor.usage.map_or(Ok(()), |usage| catalog.add_usage(usage))?;
             }
             *catalog.last_member()? = listed;
         }

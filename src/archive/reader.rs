@@ -2,18 +2,20 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::base::{Bases, Content, Stock};
 use super::bytes_coder::BytesCoder;
-use super::catalog::{Catalog, ListedMember, ListedTensor};
+use super::catalog::{Catalog, ListedMember};
 use super::header::Form;
 use super::index::read_index;
 use super::member::Member;
-use super::record::{FIRST_RECORD, check_file_header};
+use super::record::{FIRST_RECORD, announces_references, check_file_header};
 use super::recover::recover;
 use super::replay::{Replay, Scope, Step};
 use super::restore::RestoredFile;
-use super::segments::Segments;
 use super::source::ArchivedTensor;
+use super::storage::Storage;
 use super::walk::{Event, Walker};
+use super::walked::Surroundings;
 use crate::error::{Result, ensure, error};
 use crate::io::{Announcement, Sink, Source};
 use crate::limits::{MAX_BYTES_RECORD_BYTES, MAX_TEXT_BYTES};
@@ -24,11 +26,14 @@ pub(crate) struct Archive {
     source: Source,
     workspace: Workspace,
     access: Access,
+    /// The catalog's numbers for the tensors that are listed.
+    listed: Vec<usize>,
+    bases: Bases,
 }
 
 enum Access {
     /// With the offset at which the members' records end.
-    Indexed(Catalog, u64),
+    Indexed(Arc<Catalog>, u64),
     /// A pipe that is read once, in order.
     Streamed(Box<Mutex<Walker>>),
 }
@@ -40,21 +45,50 @@ pub(crate) struct Walked {
 }
 
 impl Archive {
-    /// Reads the index, unless `source` is a pipe.
-    pub(crate) fn open(source: Source, workspace: &Workspace) -> Result<Self> {
+    /// Reads the index, unless `source` is a pipe that can be read in one pass.
+    pub(crate) fn open(mut source: Source, workspace: &Workspace) -> Result<Self> {
         check_file_header(&source)?;
+        if source.len().is_none() && announces_references(&source)? {
+            source = source.spooled(&workspace.runtime)?;
+        }
         let access = match source.len() {
-            Some(_) => read_index(&source, workspace).map(|(catalog, start)| Access::Indexed(catalog, start))?,
+            Some(_) => read_index(&source, workspace).map(|(catalog, start)| Access::Indexed(catalog.into(), start))?,
             None => Access::Streamed(Box::new(Mutex::new(Walker::new(&source, FIRST_RECORD, workspace)?))),
         };
-        Ok(Self { source, workspace: workspace.clone(), access })
+        Ok(Self::new(source, access, workspace))
     }
 
     /// Opens what is sound in a file that may be unfinished, cut or damaged, and says what is not.
     pub(crate) fn salvage(source: Source, workspace: &Workspace) -> Result<(Self, Vec<Damage>)> {
         let (catalog, damage) = recover(&source, workspace)?;
-        let access = Access::Indexed(catalog, source.len().unwrap_or(0));
-        Ok((Self { source, workspace: workspace.clone(), access }, damage))
+        let access = Access::Indexed(catalog.into(), source.len().unwrap_or(0));
+        Ok((Self::new(source, access, workspace), damage))
+    }
+
+    fn new(source: Source, access: Access, workspace: &Workspace) -> Self {
+        let tensors = if let Access::Indexed(catalog, _) = &access { &catalog.tensors[..] } else { &[] };
+        let listed = (0..tensors.len()).filter(|&number| tensors[number].header.info.listed).collect();
+        Self { source, workspace: workspace.clone(), access, listed, bases: Bases::new(Vec::new()) }
+    }
+
+    /// The same archive, with the files in which it looks for what it is stored against.
+    pub(crate) fn with_bases(self, bases: Bases) -> Self {
+        Self { bases, ..self }
+    }
+
+    /// The archive as a base of others. `None` for a pipe.
+    pub(crate) fn as_base(&self) -> Option<Content> {
+        let Access::Indexed(catalog, _) = &self.access else { return None };
+        Some(Content::Archive {
+            source: self.source.clone(),
+            catalog: Arc::clone(catalog),
+            workspace: self.workspace.clone(),
+        })
+    }
+
+    /// Refuses an archive that plainly lacks one of its bases, before anything is written.
+    pub(crate) fn check_bases(&self) -> Result<()> {
+        self.catalog().map_or(Ok(()), |catalog| self.stock(catalog).links().map(drop))
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -71,12 +105,16 @@ impl Archive {
 
     /// None for a pipe: its tensors come from [`next_streamed`](Self::next_streamed).
     pub(crate) fn tensors(&self) -> Vec<TensorInfo> {
-        self.catalog().map_or_else(Vec::new, |catalog| catalog.tensors.iter().map(ListedTensor::info).collect())
+        self.catalog().map_or_else(Vec::new, |catalog| catalog.tensor_infos().collect())
     }
 
-    /// How the tensor at `index` is cut into segments. `None` for a pipe.
+    /// How the tensor at `index` is cut into segments. `None` for a pipe, and for a view.
     pub(crate) fn grid(&self, index: usize) -> Option<&Grid> {
-        Some(&self.catalog()?.tensors[index].header.grid)
+        let catalog = self.catalog()?;
+        let tensor = &catalog.tensors[self.listed[index]];
+        let grid = &catalog.stored(tensor).ok()?.header.grid;
+        let is_view = matches!(tensor.header.storage, Storage::Same { view: Some(_), .. });
+        (!is_view && grid.shape == tensor.header.grid.shape).then_some(grid)
     }
 
     /// For a pipe, those met so far.
@@ -96,8 +134,8 @@ impl Archive {
         self.source.stop_keeping();
         let mut walker = lock(walker);
         while let Some(event) = walker.next()? {
-            if let Event::Tensor(header) = event {
-                return Ok(Some(header.info.clone()));
+            if let (Event::Tensor(_), Some(met)) = (event, walker.catalog().tensors.last()) {
+                return Ok(Some(walker.catalog().info(met)));
             }
         }
         Ok(None)
@@ -111,32 +149,27 @@ impl Archive {
         read: impl FnOnce(Box<dyn TensorSource + '_>) -> Result<T>,
     ) -> Result<T> {
         match &self.access {
-            Access::Indexed(catalog, _) => {
-                let tensor = &catalog.tensors[index];
-                let segments = Segments::listed(&self.source, tensor, &self.workspace)?;
-                read(Box::new(ArchivedTensor::new(&tensor.header, segments, &self.workspace, meter)))
-            }
+            Access::Indexed(catalog, _) => read(self.stock(catalog).open(&catalog.tensors[self.listed[index]], meter)?),
             Access::Streamed(walker) => {
                 let mut walker = lock(walker);
-                let met = &walker.catalog().tensors;
-                let is_current = index + 1 == met.len();
+                let is_current = index + 1 == walker.catalog().tensors.len();
                 ensure!(is_current, InvalidState, "a stream is read once and in order, and this tensor has passed");
-                let header = Arc::clone(&met[index].header);
-                let segments = Segments::Walked { count: header.grid.len(), walker: &mut walker };
-                read(Box::new(ArchivedTensor::new(&header, segments, &self.workspace, meter)))
+                let fetcher = self.surroundings().fetcher(&mut walker)?;
+                read(Box::new(ArchivedTensor::new(fetcher, &self.workspace, meter)))
             }
         }
     }
 
     /// Whether the tensor at `index` may have been written as a compressed array.
     pub(crate) fn may_be_payload(&self, index: usize) -> bool {
-        self.catalog().is_none_or(|catalog| catalog.tensors[index].header.form == Form::Payload)
+        self.catalog().is_none_or(|catalog| catalog.tensors[self.listed[index]].header.form == Form::Payload)
     }
 
     /// Tells the source which tensors are about to be read.
     pub(crate) fn announce(&self, indices: &[usize]) -> Option<Announcement> {
-        let tensors = &self.catalog()?.tensors;
-        Some(self.source.announce(indices.iter().map(|&index| tensors[index].offset..tensors[index].end())))
+        let catalog = self.catalog()?;
+        let stored = indices.iter().filter_map(|&index| catalog.stored(&catalog.tensors[self.listed[index]]).ok());
+        Some(self.source.announce(stored.map(|tensor| tensor.offset..tensor.end())))
     }
 
     /// The first member, which tells what the archive was made from. A pipe can still be read from its start.
@@ -189,21 +222,23 @@ impl Archive {
         let bytes_coder = BytesCoder::new(&self.workspace)?;
         let mut bytes = Vec::new();
         while let Ok(Some(event)) = walker.next() {
-            match event {
-                Event::Bytes(body) if bytes.len() <= MAX_TEXT_BYTES => {
-                    let piece = bytes_coder.decode(&body, MAX_BYTES_RECORD_BYTES)?;
-                    self.workspace.runtime.admit((bytes.len() + piece.len()) as u64)?;
-                    bytes.extend_from_slice(&piece);
-                }
-                Event::Member(_) | Event::Other => {}
+            let body = match event {
+                _ if bytes.len() > MAX_TEXT_BYTES => break,
+                Event::Bytes(body) => body,
+                Event::Repeat(repeat) => repeat.read(&self.source, &self.workspace)?,
+                Event::Member(_) | Event::Other => continue,
                 _ => break,
-            }
+            };
+            let piece = bytes_coder.decode(&body, MAX_BYTES_RECORD_BYTES)?;
+            self.workspace.runtime.admit((bytes.len() + piece.len()) as u64)?;
+            bytes.extend_from_slice(&piece);
         }
         Ok(bytes)
     }
 
     fn replay(&self, scope: Scope, consume: impl FnMut(Step) -> Result<()>) -> Result<Walked> {
         check_file_header(&self.source)?;
+        self.check_bases()?;
         self.source.stop_keeping();
         let work = match (self.catalog(), self.source.len()) {
             (Some(catalog), Some(len)) => {
@@ -218,6 +253,14 @@ impl Archive {
 
     fn replay_from(&self, offset: u64) -> Result<Replay<'_>> {
         let walker = Walker::new(&self.source, offset, &self.workspace)?;
-        Ok(Replay { walker, index: self.catalog(), workspace: &self.workspace })
+        Ok(Replay { walker, surroundings: self.surroundings() })
+    }
+
+    pub(super) fn stock<'a>(&'a self, catalog: &'a Catalog) -> Stock<'a> {
+        Stock { source: &self.source, catalog, workspace: &self.workspace, bases: &self.bases, file: None }
+    }
+
+    fn surroundings(&self) -> Surroundings<'_> {
+        Surroundings { source: &self.source, index: self.catalog(), bases: &self.bases, workspace: &self.workspace }
     }
 }

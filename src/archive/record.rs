@@ -25,9 +25,12 @@ pub(super) mod kind {
     pub const FLUSH: u8 = 8;
     pub const INDEX: u8 = 9;
     pub const END: u8 = 10;
+    pub const REPEAT: u8 = 11;
     pub const LINK: u8 = 12;
     /// From here on, a reader skips the kinds that it does not know.
     pub const OPTIONAL: u8 = 0x80;
+    pub const REFERENCES: u8 = 0x80;
+    pub const USAGE: u8 = 0x81;
 }
 
 /// Also passes an archive that is cut inside its magic number, or that a text-mode transfer has mangled.
@@ -61,6 +64,27 @@ pub(crate) fn check_file_header(source: &Source) -> Result<()> {
     );
     ensure!(flags == 0, Unsupported, "the archive has the flags {flags:#x}, and needs a newer ndpress");
     Ok(())
+}
+
+/// Whether the first member's record is followed by the one that warns of references. A pipe keeps what this reads.
+/// Damage is left for a walk to report.
+pub(super) fn announces_references(source: &Source) -> Result<bool> {
+    /// An archive that was flushed before it had a member starts with a few short records.
+    const MOST_SEARCHED: u64 = 1 << 20;
+    let mut cursor = source.cursor(FIRST_RECORD)?;
+    let mut after_member = false;
+    loop {
+        let (offset, mut bytes) = (cursor.position(), [0; HEADER_LEN]);
+        let is_whole = cursor.fill_some(&mut bytes)? == HEADER_LEN;
+        match RecordHeader::parse(offset, &bytes).filter(|header| is_whole && header.end() < MOST_SEARCHED) {
+            Some(header) if after_member => return Ok(header.kind == kind::REFERENCES),
+            Some(header) if matches!(header.kind, kind::FLUSH | kind::MEMBER) => {
+                after_member = header.kind == kind::MEMBER;
+                cursor.move_to(header.end())?;
+            }
+            _ => return Ok(false),
+        }
+    }
 }
 
 /// A fuzzer must get past the checksums to reach what lies behind them.
@@ -151,6 +175,15 @@ impl Record {
 
     pub(crate) fn checked(&self) -> Result<&[u8]> {
         self.checked_parts().map(|(_, body)| body)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    /// The body, which may be damaged.
+    pub(super) fn unchecked(&self) -> Result<&[u8]> {
+        self.parts().map(|(_, body)| body)
     }
 
     /// The body, for a caller that has checked it.

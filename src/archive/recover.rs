@@ -4,6 +4,7 @@ use super::catalog::{Catalog, ListedTensor};
 use super::index::read_index;
 use super::record::{FIRST_RECORD, HEADER_LEN, MARKER, RecordHeader, check_file_header, kind};
 use super::segments::Segments;
+use super::storage::Usage;
 use super::walk::{Event, Walker};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Source;
@@ -22,23 +23,36 @@ pub(super) fn recover(source: &Source, workspace: &Workspace) -> Result<(Catalog
         Ok((catalog, _)) => catalog,
         Err(error) => {
             only_damage(error)?;
-            return Ok((survey(source, workspace, &mut damage)?, damage));
+            let mut catalog = survey(source, workspace, &mut damage)?;
+            keep_sound(&mut catalog, &mut damage, |_| Ok(()))?;
+            return Ok((catalog, damage));
         }
     };
-    let check = |tensor: &ListedTensor| {
+    keep_sound(&mut catalog, &mut damage, |tensor| {
         let mut segments = Segments::listed(source, tensor, workspace)?;
         (0..tensor.segments.len()).try_for_each(|index| segments.get(index)?.checked().map(drop))
-    };
+    })?;
+    Ok((catalog, damage))
+}
+
+/// Drops the tensors that fail `check`, and those that refer to one that is lost.
+fn keep_sound(
+    catalog: &mut Catalog,
+    damage: &mut Vec<Damage>,
+    check: impl Fn(&ListedTensor) -> Result<()>,
+) -> Result<()> {
     for tensor in std::mem::take(&mut catalog.tensors) {
-        let info = &tensor.header.info;
-        match check(&tensor) {
+        let (info, storage) = (&tensor.header.info, &tensor.header.storage);
+        let needed = storage.earlier().filter(|_| tensor.usage.is_none_or(Usage::needs_referent));
+        let referent = needed.map_or(Ok(()), |earlier| catalog.referred_to(earlier, &tensor).map(drop));
+        match referent.and_then(|()| check(&tensor)) {
             Ok(()) => catalog.tensors.push(tensor),
             Err(error) => {
                 damage.push(Damage { tensor: Some(info.full_name()), error: info.blame(only_damage(error)?) })
             }
         }
     }
-    Ok((catalog, damage))
+    Ok(())
 }
 
 /// Walks the archive, stepping over damage, and returns what it has found.

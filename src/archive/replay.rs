@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use super::bytes_coder::BytesCoder;
 use super::catalog::Catalog;
+use super::fetch::Fetcher;
 use super::header::{Form, TensorHeader};
 use super::member::Member;
 use super::record::HEADER_LEN;
-use super::segments::Segments;
 use super::source::ArchivedTensor;
 use super::tables;
 use super::walk::{Event, Walker};
+use super::walked::Surroundings;
 use crate::array::strings;
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::io::Piece;
 use crate::io::zip::ZipEntry;
 use crate::kernel::swap::swap_bytes;
@@ -47,15 +48,13 @@ type Steps<'a, 'env> = Queue<'a, 'env, Result<Step>>;
 
 pub(super) struct Replay<'a> {
     pub walker: Walker,
-    /// What the index says, if it has been read.
-    pub index: Option<&'a Catalog>,
-    pub workspace: &'a Workspace,
+    pub surroundings: Surroundings<'a>,
 }
 
 impl Replay<'_> {
     /// `work` estimates the bytes, so that little work wakes no thread.
     pub(super) fn run(&mut self, scope: Scope, work: u64, mut consume: impl FnMut(Step) -> Result<()>) -> Result<()> {
-        let workspace = self.workspace;
+        let Surroundings { source, workspace, .. } = self.surroundings;
         let bytes_coder = &BytesCoder::new(workspace)?;
         workspace.runtime.pipeline(
             work,
@@ -72,6 +71,10 @@ impl Replay<'_> {
                         Event::Bytes(body) => {
                             let len = BytesCoder::plain_len(&body, MAX_BYTES_RECORD_BYTES)?;
                             queue.push(len, move || bytes_coder.decode(&body, len).map(Step::Bytes))?;
+                        }
+                        Event::Repeat(repeat) => {
+                            let body = repeat.read(source, workspace)?;
+                            queue.push(repeat.len, move || bytes_coder.decode(&body, repeat.len).map(Step::Bytes))?;
                         }
                         Event::Tensor(header) => {
                             let restored = in_file && header.form != Form::Apart;
@@ -104,7 +107,7 @@ impl Replay<'_> {
     /// A tensor whose own record is damaged has its name in the index.
     fn next_event(&mut self) -> Result<Option<Event>> {
         let offset = self.walker.position();
-        self.walker.next().map_err(|error| match self.index.and_then(|index| tensor_at(index, offset)) {
+        self.walker.next().map_err(|error| match self.surroundings.index.and_then(|index| tensor_at(index, offset)) {
             Some(tensor) => tensor.blame(error),
             None => error,
         })
@@ -120,27 +123,32 @@ impl Replay<'_> {
     ) -> Result<()> {
         let info = &header.info;
         let blame = |error| info.blame(error);
-        let silent = Meter::silent();
-        let segments = Segments::Walked { walker: &mut self.walker, count: header.grid.len() };
-        let mut tensor = ArchivedTensor::new(header, segments, self.workspace, &silent);
+        let workspace = self.surroundings.workspace;
+        let mut fetcher = self.surroundings.fetcher(&mut self.walker).map_err(blame)?;
         if restored && header.form == Form::Payload {
-            let payload = source_payload(&mut tensor, scope).map_err(blame)?;
+            let payload = source_payload(&mut fetcher, scope).map_err(blame)?;
             return queue.push_result(Ok(Step::Bytes(payload)));
         }
         if info.dtype == DType::Utf8 && !restored {
-            check_strings(&mut tensor, info, self.workspace).map_err(blame)?;
+            check_strings(&mut ArchivedTensor::new(fetcher, workspace, &Meter::silent()), info, workspace)
+                .map_err(blame)?;
             return queue.push_result(Ok(Step::Checked(info.byte_len)));
         }
-        let decoder = Arc::new(tensor.decoder().map_err(blame)?);
-        let level = self.workspace.runtime.level();
-        for index in 0..header.grid.len() {
-            let segment = tensor.fetch(index).map_err(blame)?;
-            let own = Arc::clone(&decoder);
+        if header.segment_count() == 0 && !restored {
+            // Its elements were checked where they are stored.
+            return queue.push_result(Ok(Step::Checked(info.byte_len)));
+        }
+        let decoder = Arc::clone(&fetcher.decoder);
+        let in_order = !restored || fetcher.grid().band_len() == 1;
+        ensure!(in_order, Corrupt, "tensor {:?} is part of a file, but is stored in tiles", info.name);
+        let level = workspace.runtime.level();
+        for index in 0..fetcher.grid().len() {
+            let segment = fetcher.fetch(index).map_err(blame)?;
+            let header = Arc::clone(header);
             let job = move || {
-                let TensorHeader { info, form, .. } = &*own.header;
-                let mut decoded = own.decode(index, &segment).map_err(|error| info.blame(error))?;
-                if restored && *form == Form::BigEndian {
-                    swap_bytes(level, info.word_len(), decoded.bytes_mut()?);
+                let mut decoded = segment.elements().map_err(|error| header.info.blame(error))?;
+                if restored && header.form == Form::BigEndian {
+                    swap_bytes(level, header.info.word_len(), decoded.bytes_mut()?);
                 }
                 Ok(if restored { Step::Bytes(decoded) } else { Step::Checked(decoded.len()) })
             };
@@ -156,11 +164,10 @@ impl Replay<'_> {
 }
 
 /// The payload that a source file held in place of the elements.
-fn source_payload(tensor: &mut ArchivedTensor<'_>, scope: Scope) -> Result<Piece> {
-    let segments = tensor.own_segments()?.ok_or_else(|| error!(Corrupt, "it is a payload, but has no segment"))?;
-    let payload = segments.payload(0)?.bytes;
+fn source_payload(fetcher: &mut Fetcher<'_>, scope: Scope) -> Result<Piece> {
+    let payload = fetcher.segments.get(0)?.into_checksummed()?.bytes;
     if scope == Scope::Everything {
-        tensor.decoder()?.decode_payload(0, &payload)?;
+        fetcher.decoder.decode_payload(0, &payload, None, fetcher.decoder.room_for(0)?.bytes_mut()?)?;
     }
     Ok(payload)
 }

@@ -7,33 +7,43 @@ use crate::error::{Result, ensure};
 use crate::io::{Cursor, Source};
 use crate::tensor::Workspace;
 
-/// Gives a tensor's segments, by ascending index.
+/// Gives a tensor's segments: in a walk, only by ascending index.
 pub(super) enum Segments<'a> {
-    Listed { cursor: Cursor, lens: &'a [u64], next: usize, workspace: &'a Workspace },
-    Walked { walker: &'a mut Walker, count: usize },
+    /// With the offset of each record, and last that of their end.
+    Listed {
+        cursor: Cursor,
+        offsets: Vec<u64>,
+        workspace: Workspace,
+    },
+    Walked {
+        walker: &'a mut Walker,
+        count: usize,
+    },
 }
 
-impl<'a> Segments<'a> {
-    pub(super) fn listed(source: &Source, tensor: &'a ListedTensor, workspace: &'a Workspace) -> Result<Self> {
-        Ok(Self::Listed { cursor: source.cursor(tensor.offset)?, lens: &tensor.segments, next: 0, workspace })
+impl Segments<'_> {
+    pub(super) fn listed(source: &Source, tensor: &ListedTensor, workspace: &Workspace) -> Result<Self> {
+        let mut offsets = vec![tensor.offset];
+        offsets.extend(tensor.segments.iter().scan(tensor.offset, |end, len| {
+            *end += HEADER_LEN as u64 + len;
+            Some(*end)
+        }));
+        Ok(Self::Listed { cursor: source.cursor(tensor.offset)?, offsets, workspace: workspace.clone() })
     }
 
     /// The bytes in all payloads; 0 in a walk, which does not know them in advance.
     pub(super) fn listed_len(&self) -> u64 {
         match self {
-            Self::Listed { lens, .. } => lens.iter().sum(),
+            Self::Listed { offsets, .. } => offsets.windows(2).map(|ends| ends[1] - ends[0] - HEADER_LEN as u64).sum(),
             Self::Walked { .. } => 0,
         }
     }
 
     pub(super) fn get(&mut self, index: usize) -> Result<Record> {
         match self {
-            Self::Listed { cursor, lens, next, workspace } => {
-                cursor.move_to(
-                    lens[*next..index].iter().fold(cursor.position(), |offset, len| offset + HEADER_LEN as u64 + len),
-                )?;
-                *next = index + 1;
-                Record::listed_segment(cursor, lens[index], workspace)
+            Self::Listed { cursor, offsets, workspace } => {
+                cursor.move_to(offsets[index])?;
+                Record::listed_segment(cursor, offsets[index + 1] - offsets[index] - HEADER_LEN as u64, workspace)
             }
             Self::Walked { walker, count } => {
                 let wanted = *count - index;

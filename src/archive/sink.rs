@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use super::append::open_to_append;
+use super::base::Bases;
+use super::catalog::Catalog;
 use super::encode::SegmentEncoder;
 use super::feed::Feed;
-use super::header::{Form, TensorHeader};
+use super::header::{Form, TensorHeader, is_exact};
 use super::pack::{PackTarget, Packer};
+use super::recorder::Start;
+use super::reference::Finder;
 use super::write::RecordWriter;
 use crate::array::Compressed;
 use crate::error::{Result, at_path, ensure};
@@ -21,17 +25,40 @@ pub(crate) struct ArchiveSink {
 }
 
 impl ArchiveSink {
-    pub(crate) fn new(sink: Sink, workspace: &Workspace) -> Result<Self> {
-        Self::with_writer(RecordWriter::new(sink, workspace)?, workspace)
+    pub(crate) fn new(sink: Sink, bases: Bases, workspace: &Workspace) -> Result<Self> {
+        let finder = Finder::new(bases)?;
+        Self::with_writer(RecordWriter::new(sink, workspace)?, finder, workspace)
     }
 
     /// Adds to the archive at `path`, or starts one.
-    pub(crate) fn append(path: &Path, attributes: Attributes, sync: bool, workspace: &Workspace) -> Result<Self> {
-        Self::with_writer(open_to_append(path, attributes, sync, workspace).map_err(at_path(path))?, workspace)
+    pub(crate) fn append(
+        path: &Path,
+        attributes: Attributes,
+        sync: bool,
+        bases: Bases,
+        workspace: &Workspace,
+    ) -> Result<Self> {
+        let finder = Finder::new(bases)?;
+        Self::with_writer(open_to_append(path, attributes, sync, workspace).map_err(at_path(path))?, finder, workspace)
     }
 
-    fn with_writer(writer: RecordWriter, workspace: &Workspace) -> Result<Self> {
-        Ok(Self { target: PackTarget::new(writer, workspace)?, workspace: workspace.clone(), feed: None })
+    fn with_writer(mut writer: RecordWriter, finder: Finder, workspace: &Workspace) -> Result<Self> {
+        if !finder.bases().is_empty() {
+            writer.announce_references();
+        }
+        Ok(Self { target: PackTarget::new(writer, finder, workspace)?, workspace: workspace.clone(), feed: None })
+    }
+
+    /// Must come before anything that refers to an earlier part of the archive.
+    pub(crate) fn announce_references(&mut self) {
+        self.target.recorder.writer.announce_references();
+    }
+
+    /// From now on, what comes again is stored once, and what resembles an earlier tensor as a difference.
+    pub(crate) fn deduplicate(&mut self) -> Result<()> {
+        self.announce_references();
+        self.target.finder.deduplicate();
+        self.target.recorder.deduplicate()
     }
 
     /// Fills an archive that is still empty with the files that `produce` gives, and says how their tensors were
@@ -43,20 +70,26 @@ impl ArchiveSink {
         meter: &Meter,
         produce: impl FnOnce(&mut Packer<'_, '_, 'env>) -> Result<()>,
     ) -> Result<Vec<Written>> {
-        let is_empty = self.target.writer.catalog().members.is_empty();
+        let is_empty = self.target.recorder.writer.catalog().members.is_empty();
         ensure!(is_empty, InvalidState, "compress needs an archive that is still empty");
         self.target.pack(workspace, work, meter, produce)?;
-        let tensors = self.target.writer.catalog().tensors.iter().zip(&self.target.losses);
-        Ok(tensors.map(|(tensor, &loss)| Written { info: tensor.info(), loss }).collect())
+        Ok(self.target.recorder.written(0).collect())
+    }
+
+    /// All that has been written.
+    pub(crate) fn catalog(&self) -> &Catalog {
+        self.target.recorder.writer.catalog()
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
-        self.target.writer.flush()
+        self.target.finder.check_bases()?;
+        self.target.recorder.writer.flush()
     }
 
     /// Returns the archive's length, and the archive if it is in memory.
     pub(crate) fn finish(self) -> Result<(u64, Option<Memory>)> {
-        self.target.writer.finish()
+        self.target.finder.check_bases()?;
+        self.target.recorder.writer.finish()
     }
 }
 
@@ -67,7 +100,7 @@ fn room_for(tensor: &TensorInfo) -> usize {
 
 impl TensorSink for ArchiveSink {
     fn contains(&self, name: &str) -> bool {
-        self.target.writer.catalog().has(name)
+        self.target.recorder.writer.catalog().has(name)
     }
 
     fn holds_compressed(&self) -> bool {
@@ -84,19 +117,19 @@ impl TensorSink for ArchiveSink {
     }
 
     fn check_metadata(&self, key: &str, value: &str) -> Result<()> {
-        self.target.writer.check_metadata(&[(key.to_owned(), value.to_owned())])
+        self.target.recorder.writer.check_metadata(&[(key.to_owned(), value.to_owned())])
     }
 
     fn metadata(&mut self, key: &str, value: &str) -> Result<bool> {
-        self.target.writer.tensors_member()?;
-        self.target.writer.metadata(&[(key.to_owned(), value.to_owned())]).map(|()| true)
+        self.target.recorder.writer.tensors_member()?;
+        self.target.recorder.writer.metadata(&[(key.to_owned(), value.to_owned())]).map(|()| true)
     }
 
     fn begin(&mut self, tensor: &TensorInfo, coding: Coding<'_>) -> Result<()> {
         let encoder = SegmentEncoder::new(tensor, Form::LittleEndian, coding, &self.workspace)?;
-        self.target.writer.sink().expect(room_for(tensor))?;
-        self.target.writer.tensors_member()?;
-        self.feed = Some(Feed::begin(encoder, &mut self.target, &self.workspace)?);
+        self.target.recorder.writer.sink().expect(room_for(tensor))?;
+        self.target.recorder.writer.tensors_member()?;
+        self.feed = Some(Feed::new(encoder, &self.workspace));
         Ok(())
     }
 
@@ -106,23 +139,28 @@ impl TensorSink for ArchiveSink {
 
     fn end(&mut self) -> Result<Written> {
         self.feed.take().ok_or_else(not_begun)?.end(&mut self.target, &self.workspace)?;
-        let last = self.target.writer.catalog().tensors.last().zip(self.target.losses.last());
-        last.map(|(tensor, &loss)| Written { info: tensor.info(), loss }).ok_or_else(not_begun)
+        let last = self.target.recorder.writer.catalog().tensors.len() - 1;
+        self.target.recorder.written(last).next().ok_or_else(not_begun)
     }
 
     fn compressed(&mut self, tensor: &TensorInfo, compressed: &Compressed) -> Result<()> {
-        self.target.writer.tensors_member()?;
+        self.target.recorder.writer.tensors_member()?;
         self.target.pack(&self.workspace, 0, &Meter::silent(), |packer| {
-            packer.tensor(TensorHeader::new(tensor, Form::Payload, Grid::whole(tensor.coded().1)))?;
+            packer.tensor(TensorHeader::new(tensor, Form::Payload, Grid::whole(tensor.coded().1)), Start::Own)?;
             packer.borrowed_segment(compressed.payload())
         })
     }
 
     fn copy_segments(&mut self, tensor: &TensorInfo, segments: &mut dyn OwnSegments) -> Result<bool> {
         let form = if segments.is_payload() { Form::Payload } else { Form::LittleEndian };
-        self.target.writer.tensors_member()?;
+        // Encoding it anew gives the same tensor, and may find what it is like.
+        let is_usual = form == Form::LittleEndian && is_exact(tensor) && segments.grid().band_len() == 1;
+        if is_usual && self.target.finder.considers(tensor) {
+            return Ok(false);
+        }
+        self.target.recorder.writer.tensors_member()?;
         self.target.pack(&self.workspace, 0, &Meter::silent(), |packer| {
-            packer.tensor(TensorHeader::new(tensor, form, segments.grid().clone()))?;
+            packer.tensor(TensorHeader::new(tensor, form, segments.grid().clone()), Start::Own)?;
             (0..segments.grid().len()).try_for_each(|index| packer.copied_segment(segments.payload(index)?))
         })?;
         Ok(true)

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use super::decode::SegmentDecoder;
+use super::fetch::Fetcher;
 use super::header::{DEFAULT_CODEC, Form, TensorHeader};
-use super::record::Record;
-use super::segments::Segments;
 use crate::array::{Array, CodecKind, Descriptor};
 use crate::codec::Coder;
 use crate::dtype::DType;
@@ -16,28 +14,14 @@ use crate::tensor::{Grid, Meter, OwnSegments, TensorSource, Workspace};
 
 pub(super) struct ArchivedTensor<'a> {
     header: Arc<TensorHeader>,
-    segments: Segments<'a>,
+    fetcher: Fetcher<'a>,
     workspace: &'a Workspace,
     meter: &'a Meter,
 }
 
 impl<'a> ArchivedTensor<'a> {
-    pub(super) fn new(
-        header: &Arc<TensorHeader>,
-        segments: Segments<'a>,
-        workspace: &'a Workspace,
-        meter: &'a Meter,
-    ) -> Self {
-        Self { header: Arc::clone(header), segments, workspace, meter }
-    }
-
-    pub(super) fn decoder(&self) -> Result<SegmentDecoder> {
-        SegmentDecoder::new(&self.header, self.workspace)
-    }
-
-    /// A segment for the [`decoder`](Self::decoder), which checks it on whichever thread decodes it.
-    pub(super) fn fetch(&mut self, index: usize) -> Result<Record> {
-        self.segments.get(index)
+    pub(super) fn new(fetcher: Fetcher<'a>, workspace: &'a Workspace, meter: &'a Meter) -> Self {
+        Self { header: Arc::clone(&fetcher.decoder.header), fetcher, workspace, meter }
     }
 
     /// Whether the segments, end to end, are one payload of `coder`.
@@ -65,7 +49,7 @@ impl<'a> ArchivedTensor<'a> {
     fn joined(&mut self) -> Result<Array> {
         let header = Arc::clone(&self.header);
         let (info, codec) = (&header.info, header.codec()?);
-        let listed_len = self.segments.listed_len();
+        let listed_len = self.fetcher.segments.listed_len();
         let mut payload = Vec::new();
         for index in 0..header.grid.len() {
             let bytes = self.payload(index)?.bytes;
@@ -90,15 +74,15 @@ impl<'a> ArchivedTensor<'a> {
 
 impl TensorSource for ArchivedTensor<'_> {
     fn fill(&mut self, dst: &mut [u8]) -> Result<()> {
-        self.decoder()?.read_all(&mut self.segments, dst, self.meter)
+        self.fetcher.read_all(dst, self.meter)
     }
 
     fn fill_box(&mut self, start: &[usize], shape: &[usize], dst: &mut [u8]) -> Result<()> {
-        self.decoder()?.read_box(&mut self.segments, start, shape, dst, self.meter)
+        self.fetcher.read_box(start, shape, dst, self.meter)
     }
 
     fn for_each_piece(&mut self, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        self.decoder()?.for_each_piece(&mut self.segments, self.meter, visit)
+        self.fetcher.for_each_piece(self.meter, visit)
     }
 
     fn is_compressed_array(&self) -> bool {
@@ -109,11 +93,11 @@ impl TensorSource for ArchivedTensor<'_> {
         if self.header.info.dtype == DType::Opaque {
             return Ok(None);
         }
-        self.header.check_known()?;
-        if self.header.grid.len() > 1 {
+        let has_deltas = self.fetcher.base.is_some();
+        if self.header.grid.len() > 1 || has_deltas {
             let codec = self.header.codec()?;
             let coder = self.workspace.context.recorded_codec(&codec.name, codec.built_in)?;
-            if !self.segments_join(&coder) {
+            if has_deltas || !self.segments_join(&coder) {
                 return self.encoded_anew(coder).map(Some);
             }
         }
@@ -121,8 +105,7 @@ impl TensorSource for ArchivedTensor<'_> {
     }
 
     fn own_segments(&mut self) -> Result<Option<&mut dyn OwnSegments>> {
-        self.header.check_known()?;
-        Ok(Some(self))
+        Ok(if self.fetcher.base.is_none() { Some(self) } else { None })
     }
 }
 
@@ -136,7 +119,7 @@ impl OwnSegments for ArchivedTensor<'_> {
     }
 
     fn payload(&mut self, index: usize) -> Result<Checksummed> {
-        let payload = self.segments.get(index)?.into_checksummed()?;
+        let payload = self.fetcher.segments.get(index)?.into_checksummed()?;
         self.meter.advance(self.header.grid.segment(index).count() * self.header.info.coded().0.width()?)?;
         Ok(payload)
     }

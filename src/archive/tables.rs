@@ -6,6 +6,7 @@ use flatbuffers::{FlatBufferBuilder, Follow, ForwardsUOffset, Vector, Verifiable
 
 use super::header::{DEFAULT_CODEC, Form, TensorHeader};
 use super::member::{Member, MemberKind};
+use super::storage::{BaseTensor, Referent, Storage};
 use crate::array::{CodecKind, Layout, Order};
 use crate::codec::record::is_name;
 use crate::dtype::DType;
@@ -13,13 +14,17 @@ use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::Attributes;
 use crate::io::zip::ZipEntry;
 use crate::limits::{MAX_RANK, MAX_TABLE_BYTES};
-use crate::tensor::{CodecInfo, Grid, TensorInfo};
+use crate::tensor::{CodecInfo, Grid, TensorInfo, check_name};
 
 pub(super) use crate::generated::archive::ndpress::archive as table;
 
 /// Reading, writing and running, for the owner, the group and others. No set-id bit is ever stored or restored.
 const PERMISSION_BITS: u32 = 0o777;
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
+
+/// The bits of a tensor's `features`.
+const SAME: u64 = 1;
+const DIFFERENCE: u64 = 2;
 
 type Builder<'a> = FlatBufferBuilder<'a>;
 pub(super) type Pairs<'a> = Vector<'a, ForwardsUOffset<table::Pair<'a>>>;
@@ -171,9 +176,52 @@ pub(super) fn add_tensor<'a>(builder: &mut Builder<'a>, header: &TensorHeader) -
         bits: if info.dtype == DType::Opaque { info.bits } else { 0 },
         type_text: info.type_text.as_deref().and_then(|text| add_text(builder, text)),
         notes: add_pairs(builder, &info.notes),
-        features: 0,
+        unlisted: !info.listed,
+        ..add_storage(builder, &header.storage)
     };
     table::Tensor::create(builder, &arguments)
+}
+
+/// The fields that say where a tensor's elements are.
+fn add_storage<'a>(builder: &mut Builder<'a>, storage: &Storage) -> table::TensorArgs<'a> {
+    let mut fields = table::TensorArgs { earlier: storage.earlier().unwrap_or(0), ..Default::default() };
+    match storage {
+        Storage::Own => {}
+        Storage::Same { view, .. } => {
+            fields.features = SAME;
+            fields.view = view.as_ref().map(|view| {
+                let strides = builder.create_vector_from_iter(view.strides().iter().map(|&stride| stride as i64));
+                table::View::create(builder, &table::ViewArgs { offset: view.offset() as u64, strides: Some(strides) })
+            });
+        }
+        Storage::Difference(referent) => {
+            fields.features = DIFFERENCE;
+            if let Referent::InBase(BaseTensor { base, name }) = referent {
+                fields.base = add_text(builder, base);
+                fields.base_tensor = name.as_deref().map(|name| builder.create_string(name));
+            }
+        }
+    }
+    fields
+}
+
+fn storage(stored: table::Tensor<'_>, info: &TensorInfo) -> Result<Storage> {
+    let view = |view: table::View<'_>| {
+        ensure!(stored.form() == Form::Apart, Corrupt, "it is a view, but has bytes in its file");
+        let strides = view.strides().into_iter().flatten().take(MAX_RANK + 1).map(|stride| stride as isize);
+        let offset = usize::try_from(view.offset()).unwrap_or(usize::MAX);
+        Layout::new(&info.shape, &strides.collect::<Vec<_>>(), offset, info.order)
+    };
+    Ok(match (stored.features(), stored.earlier()) {
+        (SAME, earlier) => Storage::Same { earlier, view: stored.view().map(view).transpose()? },
+        (DIFFERENCE, 0) => {
+            let (base, name) = (stored.base().unwrap_or_default(), stored.base_tensor());
+            check_name(base)?;
+            Storage::Difference(Referent::InBase(BaseTensor { base: base.to_owned(), name: name.map(str::to_owned) }))
+        }
+        (DIFFERENCE, earlier) => Storage::Difference(Referent::Earlier(earlier)),
+        _ => Storage::Own,
+    })
 }
 
 pub(super) fn tensor(stored: table::Tensor<'_>) -> Result<TensorHeader> {
@@ -192,8 +240,8 @@ fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
     let layout = Layout::dense_along(&shape, &axes, order)?;
     let dtype = DType::from_code(stored.dtype().into()).ok();
     let unknown = match (stored.features(), dtype) {
-        (0, None) => Some(format!("element type {}", stored.dtype())),
-        (0, Some(_)) => form.variant_name().is_none().then(|| format!("form {}", form.0)),
+        (0 | SAME | DIFFERENCE, None) => Some(format!("element type {}", stored.dtype())),
+        (0 | SAME | DIFFERENCE, Some(_)) => form.variant_name().is_none().then(|| format!("form {}", form.0)),
         (features, _) => Some(format!("features {features:#x}")),
     };
     let byte_len = isize::try_from(stored.byte_len()).map_err(|_| error!(Corrupt, "its length overflows"))? as usize;
@@ -208,6 +256,7 @@ fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
         stored.strides().map(|strides| strides.iter().take(MAX_RANK + 1).map(|stride| stride as isize).collect());
     info.strides = strides.unwrap_or_else(|| layout.strides().to_vec());
     (info.axes, info.notes, info.stored_len) = (axes, pairs(stored.notes()), 0);
+    info.listed = !stored.unlisted();
     let codec = stored.codec().unwrap_or(DEFAULT_CODEC);
     ensure!(is_name(codec.as_bytes()), Corrupt, "{codec:?} is not a codec's name");
     info.codec = Some(CodecInfo {
@@ -222,7 +271,7 @@ fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
     if unknown.is_some() {
         // Its own may mean something else, and a listing has one stride for each dimension.
         info.strides = layout.strides().to_vec();
-        return Ok(TensorHeader { info, form, grid: Grid::whole(coded_shape), unknown });
+        return Ok(TensorHeader { info, form, grid: Grid::whole(coded_shape), storage: Storage::Own, unknown });
     }
     ensure!(info.strides.len() == shape.len(), Corrupt, "its strides do not match its shape");
     ensure!(info.dtype != DType::Opaque || info.byte_len == byte_len, Corrupt, "its length does not match its shape");
@@ -231,5 +280,9 @@ fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
         None => Grid::whole(coded_shape),
     };
     ensure!(form != Form::Payload || grid.len() == 1, Corrupt, "it is one payload, but has several segments");
-    Ok(TensorHeader { info, form, grid, unknown })
+    let storage = storage(stored, &info)?;
+    let is_difference = matches!(storage, Storage::Difference(_));
+    ensure!(form != Form::Payload || !is_difference, Corrupt, "it is one payload, but also a difference");
+    ensure!(info.byte_len > 0 || !is_difference, Corrupt, "it is a difference, but has no elements");
+    Ok(TensorHeader { info, form, grid, storage, unknown })
 }

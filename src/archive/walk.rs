@@ -9,6 +9,8 @@ use super::header::{Form, TensorHeader};
 use super::index::Pages;
 use super::member::{Member, MemberKind};
 use super::record::{Record, RecordHeader, kind};
+use super::repeat::Repeat;
+use super::storage::Usage;
 use super::tables::{self, table};
 use crate::error::{Result, ensure, error};
 use crate::io::zip::ZipEntry;
@@ -22,6 +24,8 @@ pub(super) enum Event {
     Entry(ZipEntry),
     /// Bytes of a source file, for a [`BytesCoder`] to decode.
     Bytes(Piece),
+    /// The same, in an earlier record.
+    Repeat(Repeat),
     /// Its segments follow, for [`Walker::segment`]. Those that are not taken are checked and skipped.
     Tensor(Arc<TensorHeader>),
     /// The source file is complete.
@@ -165,6 +169,16 @@ impl Walker {
                 self.catalog.add_source_bytes(BytesCoder::plain_len(body, MAX_BYTES_RECORD_BYTES)? as u64)?;
                 return Ok(Event::Bytes(record.into_body()?));
             }
+            (kind::REPEAT, InFile | InZip { in_entry: true }) => {
+                let repeat = Repeat::parse(body, offset)?;
+                self.catalog.add_source_bytes(repeat.len as u64)?;
+                return Ok(Event::Repeat(repeat));
+            }
+            (kind::USAGE, _) if self.catalog.tensors.last().is_some_and(|last| last.end() == offset) => {
+                if !in_unknown_tensor {
+                    self.catalog.add_usage(Usage::parse(body)?)?;
+                }
+            }
             (kind::TENSOR, InTensors | InFile | InZip { in_entry: true } | Lost) => return self.begin_tensor(body),
             (kind::SEGMENT, _) if in_unknown_tensor => {
                 self.in_unknown_tensor = true;
@@ -183,8 +197,9 @@ impl Walker {
                 self.pages.get_or_insert_with(|| Pages::new(offset, &self.workspace)).add(&self.bytes_coder, body)?;
             }
             (kind::END, _) => self.end(body).map_err(|error| error.within("the archive's index"))?,
-            (kind::FLUSH | kind::OPTIONAL.., _) | (kind::ZIP_ENTRY | kind::BYTES | kind::SEGMENT, Lost) => {}
-            (..=kind::END | kind::LINK, _) => return Err(misplaced()),
+            (kind::FLUSH | kind::OPTIONAL.., _)
+            | (kind::ZIP_ENTRY | kind::BYTES | kind::REPEAT | kind::SEGMENT, Lost) => {}
+            (..=kind::LINK, _) => return Err(misplaced()),
             (unknown, _) => {
                 return Err(error!(
                     Unsupported,
@@ -219,7 +234,7 @@ impl Walker {
         ensure!(in_order, Corrupt, "tensor {:?} is part of a file, but is stored in tiles", header.info.name);
         let header = self.catalog.add_tensor(self.position(), header)?;
         self.in_unknown_tensor = header.unknown.is_some();
-        self.segments_left = if self.in_unknown_tensor { 0 } else { header.grid.len() };
+        self.segments_left = if self.in_unknown_tensor { 0 } else { header.segment_count() };
         Ok(Event::Tensor(header))
     }
 

@@ -8,11 +8,13 @@ use super::header::TensorHeader;
 use super::index;
 use super::member::{Member, MemberKind};
 use super::record::{HEADER_LEN, RecordHeader, file_header, kind};
+use super::repeat::Repeat;
+use super::storage::Usage;
 use super::tables::{self, table};
 use super::undo::{Before, Undo};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::io::zip::ZipEntry;
-use crate::io::{Checksummed, Sink};
+use crate::io::{Checksummed, ReadBack, Sink, Source};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::memory::Memory;
 use crate::tensor::Workspace;
@@ -26,6 +28,9 @@ pub(super) struct RecordWriter {
     /// The bytes of metadata in the last member.
     text_len: usize,
     bytes_coder: BytesCoder,
+    /// Whether the first member is to be followed by a warning of references.
+    announces: bool,
+    read_back: Option<ReadBack>,
 }
 
 impl RecordWriter {
@@ -45,8 +50,8 @@ impl RecordWriter {
 
     fn at(sink: Sink, catalog: Catalog, offset: u64, undo: Option<Undo>, workspace: &Workspace) -> Result<Self> {
         let text_len = catalog.members.last().map_or(0, |last| text_len(&last.metadata));
-        let mut writer =
-            Self { sink, undo, offset, catalog, text_len, bytes_coder: BytesCoder::new(workspace)?.compatible() };
+        let bytes_coder = BytesCoder::new(workspace)?.compatible();
+        let mut writer = Self { sink, undo, offset, catalog, text_len, bytes_coder, announces: false, read_back: None };
         if offset == 0 {
             writer.sink.put(&file_header())?;
             writer.offset = file_header().len() as u64;
@@ -62,10 +67,32 @@ impl RecordWriter {
         &mut self.sink
     }
 
+    /// Warns readers of pipes that references may follow. Only an archive that is still empty can.
+    pub(super) fn announce_references(&mut self) {
+        self.announces = self.catalog.members.is_empty();
+    }
+
+    /// Lets all that is written from now on be [read back](Self::written).
+    pub(super) fn keep_readable(&mut self) -> Result<()> {
+        self.read_back = Some(ReadBack::new(&self.sink, self.offset)?);
+        Ok(())
+    }
+
+    /// The archive as far as it has been written.
+    pub(super) fn written(&mut self) -> Result<Source> {
+        self.sink.drain()?;
+        let read_back = self.read_back.as_ref().ok_or_else(|| error!(Internal, "the output cannot be read back"))?;
+        Ok(read_back.source(self.offset))
+    }
+
     pub(super) fn member(&mut self, member: &Member) -> Result<()> {
         self.catalog.add_member(self.offset, member.clone())?;
         self.text_len = 0;
         self.record(kind::MEMBER, &Checksummed::new(tables::to_bytes(|builder| tables::add_member(builder, member))))?;
+        if std::mem::take(&mut self.announces) {
+            // Not before the member: release 0.1 tells by the first record what the archive was made from.
+            self.record(kind::REFERENCES, &Checksummed::new([]))?;
+        }
         if member.link.is_some() {
             // Release 0.1 ignores the field, and would restore an empty file. This record stops it.
             self.record(kind::LINK, &Checksummed::new([]))?;
@@ -87,10 +114,16 @@ impl RecordWriter {
         self.record(kind::ZIP_ENTRY, &Checksummed::new(tables::to_bytes(|builder| tables::add_entry(builder, entry))))
     }
 
-    /// Takes what a [`BytesCoder`] made.
-    pub(super) fn bytes(&mut self, body: &Checksummed) -> Result<()> {
-        self.catalog.add_source_bytes(BytesCoder::plain_len(&body.bytes, usize::MAX)? as u64)?;
-        self.record(kind::BYTES, body)
+    /// Takes what a [`BytesCoder`] made. Returns what it takes to repeat it.
+    pub(super) fn bytes(&mut self, body: &Checksummed) -> Result<Repeat> {
+        let written = Repeat { offset: self.offset, len: BytesCoder::plain_len(&body.bytes, usize::MAX)? };
+        self.catalog.add_source_bytes(written.len as u64)?;
+        self.record(kind::BYTES, body).map(|()| written)
+    }
+
+    pub(super) fn repeat(&mut self, repeat: Repeat) -> Result<()> {
+        self.catalog.add_source_bytes(repeat.len as u64)?;
+        self.record(kind::REPEAT, &Checksummed::new(repeat.to_bytes()))
     }
 
     pub(super) fn tensor(&mut self, header: TensorHeader) -> Result<()> {
@@ -101,6 +134,12 @@ impl RecordWriter {
     pub(super) fn segment(&mut self, payload: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
         self.catalog.add_segment(payload.bytes.as_ref().len() as u64)?;
         self.record(kind::SEGMENT, payload)
+    }
+
+    /// Follows the last segment of a difference.
+    pub(super) fn usage(&mut self, usage: Usage) -> Result<()> {
+        self.catalog.add_usage(usage)?;
+        self.record(kind::USAGE, &Checksummed::new(usage.to_bytes()))
     }
 
     pub(super) fn check_metadata(&self, pairs: &[(String, String)]) -> Result<()> {
@@ -162,8 +201,10 @@ impl RecordWriter {
 
     fn record(&mut self, kind: u8, body: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
         let header = RecordHeader::new(self.offset, kind, body);
-        self.sink.put(&header.to_bytes())?;
-        self.sink.put(body.bytes.as_ref())?;
+        for bytes in [&header.to_bytes(), body.bytes.as_ref()] {
+            self.sink.put(bytes)?;
+            self.read_back.as_ref().map_or(Ok(()), |read_back| read_back.put(bytes))?;
+        }
         self.offset += HEADER_LEN as u64 + header.len;
         Ok(())
     }

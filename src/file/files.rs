@@ -39,6 +39,10 @@ impl Files {
         &self.files
     }
 
+    pub(super) fn parts_of(&self, file: usize) -> &[Part] {
+        parts(&self.files[file])
+    }
+
     pub(crate) fn scanned(&self) -> impl Iterator<Item = &Scanned> {
         self.files.iter().filter_map(|file| file.scanned.as_ref())
     }

@@ -1,6 +1,8 @@
 //! One reader and one writer for every format, folders, and telling a file's format.
 
 mod array_bytes;
+mod base_list;
+mod bases;
 mod detect;
 mod files;
 mod folder;
@@ -20,6 +22,8 @@ mod survey;
 mod tree;
 mod writer;
 
+pub(crate) use base_list::{BaseList, replaces_base};
+pub(crate) use files::Files;
 pub(crate) use format::Format;
 pub use format::{FormatInfo, formats};
 pub(crate) use options::flag;

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use super::base_list::BaseList;
 use super::format::Format;
 use super::pattern::Pattern;
 use crate::codec::record::Era;
@@ -20,6 +21,7 @@ pub struct ReadOptions {
     pub(crate) one_pass: bool,
     pub(crate) salvage: bool,
     pub(crate) exclude: Vec<Pattern>,
+    pub(crate) bases: BaseList,
     pub(crate) observer: Option<Observer>,
 }
 
@@ -32,6 +34,7 @@ impl ReadOptions {
             one_pass: false,
             salvage: false,
             exclude: Vec::new(),
+            bases: BaseList::default(),
             observer: None,
         }
     }
@@ -44,16 +47,18 @@ impl ReadOptions {
     /// | `one_pass` | `true` reads a stream as it arrives, through [`Reader::next_tensor`](crate::Reader::next_tensor). By default it is first copied to an unnamed temporary file |
     /// | `salvage` | `true` opens an archive that is unfinished, cut or damaged, with the tensors that are left |
     /// | `exclude` | a glob for the files and folders to leave out of a folder, by path or by name. Each call adds one |
+    /// | `base` | the path of a [base](Self::add_base), which is opened at once. Each call adds one |
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key {
             "format" => self.format = format(value)?,
             "one_pass" => self.one_pass = flag(key, value)?,
             "exclude" => self.exclude.push(Pattern::for_paths(value)),
+            "base" => self.bases.add_path(value.as_ref(), &self.context)?,
             "salvage" => self.salvage = flag(key, value)?,
             _ => {
                 return Err(error!(
                     NotFound,
-                    "a reader has no option {key:?}; its options are format, one_pass, salvage, exclude"
+                    "a reader has no option {key:?}; its options are format, one_pass, salvage, exclude, base"
                 ));
             }
         }
@@ -83,6 +88,8 @@ pub struct WriteOptions {
     pub(crate) sync: bool,
     pub(crate) deflate: bool,
     pub(crate) era: Era,
+    pub(crate) bases: BaseList,
+    pub(crate) deduplicate: bool,
     pub(crate) observer: Option<Observer>,
 }
 
@@ -98,6 +105,8 @@ impl WriteOptions {
             sync: true,
             deflate: false,
             era: Era::C,
+            bases: BaseList::default(),
+            deduplicate: false,
             observer: None,
         }
     }
@@ -112,6 +121,8 @@ impl WriteOptions {
     /// | `sync` | `false` lets `finish` return before the file is on disk; default `true` |
     /// | `deflate` | `true` writes `.npz` as `savez_compressed` does |
     /// | `era` | for ND4J's streams: `a` (up to 1.0.0-beta), `b` (beta2, beta3) or `c` (default; from beta4) |
+    /// | `base` | the path of a [base](Self::add_base), which is opened at once. Each call adds one |
+    /// | `deduplicate` | `true` makes an archive store once what comes again, and store a tensor that resembles an earlier one as a difference. Unless the output is a file, a temporary file gets a copy of it |
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key {
             "format" => self.format = format(value)?,
@@ -119,11 +130,13 @@ impl WriteOptions {
             "overwrite" => self.overwrite = flag(key, value)?,
             "sync" => self.sync = flag(key, value)?,
             "deflate" => self.deflate = flag(key, value)?,
+            "base" => self.bases.add_path(value.as_ref(), &self.context)?,
+            "deduplicate" => self.deduplicate = flag(key, value)?,
             "era" => self.era = value.parse()?,
             _ => {
                 return Err(error!(
                     NotFound,
-                    "a writer has no option {key:?}; its options are format, append, overwrite, sync, deflate, era"
+                    "a writer has no option {key:?}; its options are format, append, overwrite, sync, deflate, era, base, deduplicate"
                 ));
             }
         }

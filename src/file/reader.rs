@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
+use super::base_list::BaseList;
 use super::detect::{Detected, detect};
 use super::files::Files;
 use super::folder;
@@ -26,7 +28,7 @@ pub struct Reader {
     workspace: Workspace,
     backing: Backing,
     /// The input, if it is one file on disk.
-    watched: Option<Watched>,
+    watched: Option<Arc<Watched>>,
     listing: Listing,
     links: Links,
     members: Vec<MemberInfo>,
@@ -37,8 +39,8 @@ pub struct Reader {
 }
 
 enum Backing {
-    Files(Files),
-    Archive(Archive),
+    Files(Arc<Files>),
+    Archive(Box<Archive>),
 }
 
 /// Picks a tensor: by its index in [`Reader::tensors`], or by a name as [`Reader::find`] takes it.
@@ -78,7 +80,7 @@ impl Reader {
             }
             Origin::Path(path) => Self::of_file(&path, options).map_err(at_path(&path)),
             Origin::Stdin(source, watched) => {
-                Ok(Self { watched: watched.map(|watched| *watched), ..Self::of_source(&source, options)? })
+                Ok(Self { watched: watched.map(Arc::from), ..Self::of_source(&source, options)? })
             }
         }
     }
@@ -90,7 +92,7 @@ impl Reader {
             ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, watched.metadata()) => being_written(),
             _ => error,
         })?;
-        Ok(Self { watched: Some(watched), ..reader })
+        Ok(Self { watched: Some(Arc::new(watched)), ..reader })
     }
 
     fn of_source(source: &Source, options: &ReadOptions) -> Result<Self> {
@@ -117,7 +119,7 @@ impl Reader {
     }
 
     fn of_files(files: Files, options: &ReadOptions) -> Self {
-        Self::new(Backing::Files(files), Workspace::new(&options.context), options)
+        Self::new(Backing::Files(Arc::new(files)), Workspace::new(&options.context), options)
     }
 
     fn of_archive(source: Source, options: &ReadOptions) -> Result<Self> {
@@ -127,6 +129,7 @@ impl Reader {
         } else {
             (Archive::open(source, &workspace)?, Vec::new())
         };
+        let archive = Box::new(archive.with_bases(options.bases.for_reading()));
         Ok(Self { damage, ..Self::new(Backing::Archive(archive), workspace, options) })
     }
 
@@ -314,7 +317,7 @@ impl Reader {
                 let source = &file.and_then(|file| file.scanned.as_ref()).ok_or_else(missing)?.source;
                 let bytes = source.load(0, source.len().ok_or_else(needs_random_access)?, runtime);
                 let in_folder = file.and_then(|file| file.on_disk.as_ref()).map(|(watched, _)| watched);
-                in_folder.or(self.watched.as_ref()).map_or(Ok(()), Watched::check_content).and(bytes)
+                in_folder.or(self.watched.as_deref()).map_or(Ok(()), Watched::check_content).and(bytes)
             }
             Backing::Archive(archive) => {
                 let mut members = archive.catalog().ok_or_else(needs_random_access)?.members.iter();
@@ -368,6 +371,19 @@ impl Reader {
         Self::of_archive(archive.source().spooled(&self.options.context.runtime())?, &self.options)
     }
 
+    /// Makes the input one of `bases`, along with its own.
+    pub(crate) fn add_to(&self, bases: &mut BaseList) -> Result<()> {
+        match &self.backing {
+            Backing::Archive(archive) => bases.add_archive(archive, self.watched.as_deref())?,
+            Backing::Files(files) if files.single().is_some() => {
+                bases.add_file(files, self.watched.as_ref(), &self.workspace)?
+            }
+            Backing::Files(files) => bases.add_folder(files, &self.workspace)?,
+        }
+        bases.add_links(&self.options.bases);
+        Ok(())
+    }
+
     pub(crate) fn links(&self) -> &Links {
         &self.links
     }
@@ -375,7 +391,7 @@ impl Reader {
     /// What the input is on disk: one file, or a folder and all in it.
     pub(crate) fn on_disk(&self) -> impl Iterator<Item = &Watched> {
         let in_folder = self.files().into_iter().flat_map(Files::all).filter_map(|file| file.on_disk.as_ref());
-        self.watched.iter().chain(in_folder.map(|(watched, _)| watched))
+        self.watched.as_deref().into_iter().chain(in_folder.map(|(watched, _)| watched))
     }
 
     /// Passes on the outcome of reading the whole input, unless that has changed meanwhile. The change is then the
@@ -415,7 +431,7 @@ impl Reader {
                 let source = files.open_tensor(index, &self.workspace, meter);
                 let outcome = source.and_then(|source| read(OpenTensor { info, source, runtime }));
                 // An archive needs no such check: it has checksums, and may be appended to while it is read.
-                if let Some(watched) = files.watched(index).or(self.watched.as_ref()) {
+                if let Some(watched) = files.watched(index).or(self.watched.as_deref()) {
                     watched.check_content()?;
                 }
                 outcome
@@ -460,7 +476,7 @@ impl Reader {
         let Backing::Files(files) = &self.backing else { return Ok(()) };
         let mut watched: Vec<_> = indices.iter().filter_map(|&index| files.watched(index)).collect();
         watched.dedup_by(|a, b| std::ptr::eq(*a, *b));
-        self.watched.iter().chain(watched).try_for_each(Watched::check_content)
+        self.watched.as_deref().into_iter().chain(watched).try_for_each(Watched::check_content)
     }
 }
 

@@ -5,17 +5,20 @@ use std::path::Path;
 
 use super::format::Format;
 use super::options::WriteOptions;
-use crate::archive::ArchiveSink;
-use crate::array::{Array, Order};
+use crate::archive::{ArchiveSink, Catalog};
+use crate::array::{Array, Compressed, Descriptor, Order};
 use crate::codec::Coder;
 use crate::dtype::DType;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Remedy, Result, ensure, error};
 use crate::foreign::ForeignSink;
 use crate::io::{Output, Sink, Source};
 use crate::memory::Memory;
 use crate::runtime::ProcessBound;
 use crate::runtime::Runtime;
 use crate::tensor::{Coding, Meter, Observer, OpenTensor, TensorInfo, TensorSink, Workspace, Written, check_name};
+
+/// The built-in codecs that have payloads which release 0.1 cannot read.
+const EXTENDED_CODECS: [&str; 3] = ["EXACT", "BOUNDED", "BITROUND"];
 
 /// Writes tensors to a file of any format, one after another.
 ///
@@ -90,19 +93,34 @@ impl Writer {
             options.format.or_else(|| output.as_path().and_then(Format::of_extension)).unwrap_or(Format::Archive);
         let to_memory = output.is_memory();
         let workspace = Workspace::new(&options.context);
-        let backend = match (format, output.as_path()) {
+        check_bases(format, &output, options)?;
+        let mut backend = match (format, output.as_path()) {
             (Format::Archive, Some(path)) if options.append => {
-                Backend::Archive(Box::new(ArchiveSink::append(path, output.attributes(), options.sync, &workspace)?))
+                let bases = options.bases.for_writing();
+                Backend::Archive(Box::new(ArchiveSink::append(
+                    path,
+                    output.attributes(),
+                    options.sync,
+                    bases,
+                    &workspace,
+                )?))
             }
             _ if options.append => return Err(error!(Unsupported, "only an archive at a path can be appended to")),
             (Format::Archive, _) => {
-                Backend::Archive(Box::new(ArchiveSink::new(Sink::open(output, options.for_sink())?, &workspace)?))
+                let sink = Sink::open(output, options.for_sink())?;
+                Backend::Archive(Box::new(ArchiveSink::new(sink, options.bases.for_writing(), &workspace)?))
             }
             (Format::Foreign(handler), _) => {
                 let sink = ForeignSink::open(handler, output, options.for_sink(), &options.for_encoder())?;
                 Backend::Foreign(Box::new(sink))
             }
         };
+        if let Backend::Archive(archive) = &mut backend
+            && options.deduplicate
+            && !workspace.runtime.is_compatible()
+        {
+            archive.deduplicate()?;
+        }
         Ok(Self {
             backend,
             format: format.name(),
@@ -280,6 +298,11 @@ impl Writer {
         Meter::new(self.observer.as_ref(), Some(total))
     }
 
+    /// What has been written, if the output is an archive.
+    pub(crate) fn catalog(&self) -> Option<&Catalog> {
+        if let Backend::Archive(archive) = &self.backend { Some(archive.catalog()) } else { None }
+    }
+
     /// Stores text, or returns false if the format has no place for it.
     pub(crate) fn try_metadata(&mut self, key: &str, value: &str) -> Result<bool> {
         self.check_idle()?;
@@ -311,13 +334,14 @@ impl Writer {
     /// Writes another file's tensor as `target`. Unless a codec is set, it keeps its own where the format allows.
     pub(crate) fn copy(&mut self, mut tensor: OpenTensor<'_>, target: &TensorInfo) -> Result<Written> {
         let recodes = self.settings.codec.is_some();
-        if !recodes
+        let keeps = !recodes && target.codec.as_ref().is_none_or(|codec| self.passes_on(&codec.name, codec.built_in));
+        if keeps
             && let Some(segments) = tensor.source.own_segments()?
             && self.backend.sink_mut().copy_segments(target, segments)?
         {
             return Ok(Written::exactly(target.clone()));
         }
-        if !recodes && tensor.source.is_compressed_array() && self.backend.sink().holds_compressed() {
+        if keeps && tensor.source.is_compressed_array() && self.backend.sink().holds_compressed() {
             return self.write_array(target, &tensor.compressed()?, Meter::silent());
         }
         let in_order = self.takes_in_order(target)?;
@@ -370,6 +394,12 @@ impl Writer {
         Ok(info.layout()?.is_dense_along(&self.backend.sink().axes(info)))
     }
 
+    /// Whether a payload of that codec may be written as it is. Under `compatible`, one that may have a later stage is
+    /// decoded instead.
+    fn passes_on(&self, codec: &str, built_in: bool) -> bool {
+        !(self.workspace.runtime.is_compatible() && built_in && EXTENDED_CODECS.contains(&codec))
+    }
+
     /// Refuses a tensor that cannot come next.
     fn check(&self, info: &TensorInfo, coding: Coding<'_>) -> Result<()> {
         self.check_idle()?;
@@ -381,7 +411,11 @@ impl Writer {
     /// Writes `array` under the name and notes of `info`.
     fn write_array(&mut self, info: &TensorInfo, array: &Array, meter: Meter) -> Result<Written> {
         let as_it_is = Coding { codec: None, tile: None, measure: false };
-        if let Some((compressed, axes)) = array.own_payload().filter(|_| self.backend.sink().holds_compressed()) {
+        let is_kept = |(compressed, _): &(Compressed, _)| {
+            let Descriptor { codec, built_in, .. } = compressed.descriptor();
+            self.backend.sink().holds_compressed() && self.passes_on(codec, *built_in)
+        };
+        if let Some((compressed, axes)) = array.own_payload().filter(is_kept) {
             let info = info.arranged(&axes)?.compressed_as(compressed.descriptor());
             if self.takes_in_order(&info)? {
                 self.check(&info, as_it_is)?;
@@ -441,6 +475,20 @@ impl Writer {
     fn fatal<T>(&mut self, outcome: Result<T>) -> Result<T> {
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
     }
+}
+
+fn check_bases(format: Format, output: &Output, options: &WriteOptions) -> Result<()> {
+    if options.bases.is_empty() {
+        return Ok(());
+    }
+    let name = format.name();
+    ensure!(matches!(format, Format::Archive), Unsupported, "only an archive can be stored against a base, not {name}");
+    if options.context.runtime().is_compatible() {
+        let refusal =
+            error!(Unsupported, "compatible is 0.1, and that release cannot read what is stored against a base");
+        return Err(refusal.with_remedy(Remedy::ChangeRequest));
+    }
+    output.as_path().map_or(Ok(()), |path| options.bases.check_output(path))
 }
 
 fn no_tensor_begun() -> Error {

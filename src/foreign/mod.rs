@@ -13,6 +13,7 @@ mod near_miss;
 mod npy;
 mod npz;
 mod probe;
+mod ranges;
 mod safetensors;
 mod samediff;
 mod sink;

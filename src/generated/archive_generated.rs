@@ -740,6 +740,121 @@ impl ::core::fmt::Debug for ZipEntry<'_> {
       ds.finish()
   }
 }
+pub enum ViewOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+/// Places a tensor among the elements of another, which are counted in the order in which they are stored.
+pub struct View<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for View<'a> {
+  type Inner = View<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> View<'a> {
+  pub const VT_OFFSET: ::flatbuffers::VOffsetT = 4;
+  pub const VT_STRIDES: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    View { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args ViewArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<View<'bldr>> {
+    let mut builder = ViewBuilder::new(_fbb);
+    builder.add_offset(args.offset);
+    if let Some(x) = args.strides { builder.add_strides(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn offset(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(View::VT_OFFSET, Some(0)).unwrap()}
+  }
+  /// One for each dimension of `Tensor.shape`.
+  #[inline]
+  pub fn strides(&self) -> Option<::flatbuffers::Vector<'a, i64>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, i64>>>(View::VT_STRIDES, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for View<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("offset", Self::VT_OFFSET, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, i64>>>("strides", Self::VT_STRIDES, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct ViewArgs<'a> {
+    pub offset: u64,
+    pub strides: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, i64>>>,
+}
+impl<'a> Default for ViewArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    ViewArgs {
+      offset: 0,
+      strides: None,
+    }
+  }
+}
+
+pub struct ViewBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> ViewBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_offset(&mut self, offset: u64) {
+    self.fbb_.push_slot::<u64>(View::VT_OFFSET, offset, 0);
+  }
+  #[inline]
+  pub fn add_strides(&mut self, strides: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , i64>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(View::VT_STRIDES, strides);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> ViewBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    ViewBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<View<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for View<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("View");
+      ds.field("offset", &self.offset());
+      ds.field("strides", &self.strides());
+      ds.finish()
+  }
+}
 pub enum TensorOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -774,6 +889,11 @@ impl<'a> Tensor<'a> {
   pub const VT_TYPE_TEXT: ::flatbuffers::VOffsetT = 32;
   pub const VT_NOTES: ::flatbuffers::VOffsetT = 34;
   pub const VT_FEATURES: ::flatbuffers::VOffsetT = 36;
+  pub const VT_EARLIER: ::flatbuffers::VOffsetT = 38;
+  pub const VT_VIEW: ::flatbuffers::VOffsetT = 40;
+  pub const VT_BASE: ::flatbuffers::VOffsetT = 42;
+  pub const VT_BASE_TENSOR: ::flatbuffers::VOffsetT = 44;
+  pub const VT_UNLISTED: ::flatbuffers::VOffsetT = 46;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -785,9 +905,13 @@ impl<'a> Tensor<'a> {
     args: &'args TensorArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Tensor<'bldr>> {
     let mut builder = TensorBuilder::new(_fbb);
+    builder.add_earlier(args.earlier);
     builder.add_features(args.features);
     builder.add_bits(args.bits);
     builder.add_byte_len(args.byte_len);
+    if let Some(x) = args.base_tensor { builder.add_base_tensor(x); }
+    if let Some(x) = args.base { builder.add_base(x); }
+    if let Some(x) = args.view { builder.add_view(x); }
     if let Some(x) = args.notes { builder.add_notes(x); }
     if let Some(x) = args.type_text { builder.add_type_text(x); }
     if let Some(x) = args.strides { builder.add_strides(x); }
@@ -797,6 +921,7 @@ impl<'a> Tensor<'a> {
     if let Some(x) = args.segment { builder.add_segment(x); }
     if let Some(x) = args.shape { builder.add_shape(x); }
     if let Some(x) = args.name { builder.add_name(x); }
+    builder.add_unlisted(args.unlisted);
     builder.add_lossy(args.lossy);
     builder.add_user_codec(args.user_codec);
     builder.add_fortran(args.fortran);
@@ -928,13 +1053,54 @@ impl<'a> Tensor<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Pair>>>>(Tensor::VT_NOTES, None)}
   }
-  /// Bits that a reader must know to read this tensor. None is defined.
+  /// Bits that a reader must know to read this tensor: 1 if it is the same as another, 2 if it is a difference.
   #[inline]
   pub fn features(&self) -> u64 {
     // Safety:
     // Created from valid Table for this object
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u64>(Tensor::VT_FEATURES, Some(0)).unwrap()}
+  }
+  /// With either bit, the tensor of this archive that it refers to, by its `IndexedTensor.offset`. 0 for a
+  /// difference from a tensor of a base.
+  #[inline]
+  pub fn earlier(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Tensor::VT_EARLIER, Some(0)).unwrap()}
+  }
+  /// Which of that tensor's elements it is the same as, unless it has them all, in their order.
+  #[inline]
+  pub fn view(&self) -> Option<View<'a>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<View>>(Tensor::VT_VIEW, None)}
+  }
+  /// The file name that the base had. It is for messages, and is never opened.
+  #[inline]
+  pub fn base(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Tensor::VT_BASE, None)}
+  }
+  /// The full name of the tensor in the base. Absent if that is this tensor's own.
+  #[inline]
+  pub fn base_tensor(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Tensor::VT_BASE_TENSOR, None)}
+  }
+  /// A storage that is only there for its views, and that a reader does not list.
+  #[inline]
+  pub fn unlisted(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Tensor::VT_UNLISTED, Some(false)).unwrap()}
   }
 }
 
@@ -961,6 +1127,11 @@ impl ::flatbuffers::Verifiable for Tensor<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("type_text", Self::VT_TYPE_TEXT, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<Pair>>>>("notes", Self::VT_NOTES, false)?
      .visit_field::<u64>("features", Self::VT_FEATURES, false)?
+     .visit_field::<u64>("earlier", Self::VT_EARLIER, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<View>>("view", Self::VT_VIEW, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("base", Self::VT_BASE, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("base_tensor", Self::VT_BASE_TENSOR, false)?
+     .visit_field::<bool>("unlisted", Self::VT_UNLISTED, false)?
      .finish();
     Ok(())
   }
@@ -983,6 +1154,11 @@ pub struct TensorArgs<'a> {
     pub type_text: Option<::flatbuffers::WIPOffset<&'a str>>,
     pub notes: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Pair<'a>>>>>,
     pub features: u64,
+    pub earlier: u64,
+    pub view: Option<::flatbuffers::WIPOffset<View<'a>>>,
+    pub base: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub base_tensor: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub unlisted: bool,
 }
 impl<'a> Default for TensorArgs<'a> {
   #[inline]
@@ -1005,6 +1181,11 @@ impl<'a> Default for TensorArgs<'a> {
       type_text: None,
       notes: None,
       features: 0,
+      earlier: 0,
+      view: None,
+      base: None,
+      base_tensor: None,
+      unlisted: false,
     }
   }
 }
@@ -1083,6 +1264,26 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> TensorBuilder<'a, 'b, A> {
     self.fbb_.push_slot::<u64>(Tensor::VT_FEATURES, features, 0);
   }
   #[inline]
+  pub fn add_earlier(&mut self, earlier: u64) {
+    self.fbb_.push_slot::<u64>(Tensor::VT_EARLIER, earlier, 0);
+  }
+  #[inline]
+  pub fn add_view(&mut self, view: ::flatbuffers::WIPOffset<View<'b >>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<View>>(Tensor::VT_VIEW, view);
+  }
+  #[inline]
+  pub fn add_base(&mut self, base: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Tensor::VT_BASE, base);
+  }
+  #[inline]
+  pub fn add_base_tensor(&mut self, base_tensor: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Tensor::VT_BASE_TENSOR, base_tensor);
+  }
+  #[inline]
+  pub fn add_unlisted(&mut self, unlisted: bool) {
+    self.fbb_.push_slot::<bool>(Tensor::VT_UNLISTED, unlisted, false);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> TensorBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     TensorBuilder {
@@ -1118,6 +1319,11 @@ impl ::core::fmt::Debug for Tensor<'_> {
       ds.field("type_text", &self.type_text());
       ds.field("notes", &self.notes());
       ds.field("features", &self.features());
+      ds.field("earlier", &self.earlier());
+      ds.field("view", &self.view());
+      ds.field("base", &self.base());
+      ds.field("base_tensor", &self.base_tensor());
+      ds.field("unlisted", &self.unlisted());
       ds.finish()
   }
 }
@@ -1403,6 +1609,7 @@ impl<'a> IndexedTensor<'a> {
   pub const VT_OFFSET: ::flatbuffers::VOffsetT = 4;
   pub const VT_TENSOR: ::flatbuffers::VOffsetT = 6;
   pub const VT_SEGMENTS: ::flatbuffers::VOffsetT = 8;
+  pub const VT_USAGE: ::flatbuffers::VOffsetT = 10;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1415,6 +1622,7 @@ impl<'a> IndexedTensor<'a> {
   ) -> ::flatbuffers::WIPOffset<IndexedTensor<'bldr>> {
     let mut builder = IndexedTensorBuilder::new(_fbb);
     builder.add_offset(args.offset);
+    if let Some(x) = args.usage { builder.add_usage(x); }
     if let Some(x) = args.segments { builder.add_segments(x); }
     if let Some(x) = args.tensor { builder.add_tensor(x); }
     builder.finish()
@@ -1443,6 +1651,14 @@ impl<'a> IndexedTensor<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u64>>>(IndexedTensor::VT_SEGMENTS, None).unwrap()}
   }
+  /// The body of its USAGE record, if it has one.
+  #[inline]
+  pub fn usage(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(IndexedTensor::VT_USAGE, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for IndexedTensor<'_> {
@@ -1454,6 +1670,7 @@ impl ::flatbuffers::Verifiable for IndexedTensor<'_> {
      .visit_field::<u64>("offset", Self::VT_OFFSET, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<Tensor>>("tensor", Self::VT_TENSOR, true)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u64>>>("segments", Self::VT_SEGMENTS, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("usage", Self::VT_USAGE, false)?
      .finish();
     Ok(())
   }
@@ -1462,6 +1679,7 @@ pub struct IndexedTensorArgs<'a> {
     pub offset: u64,
     pub tensor: Option<::flatbuffers::WIPOffset<Tensor<'a>>>,
     pub segments: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u64>>>,
+    pub usage: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
 }
 impl<'a> Default for IndexedTensorArgs<'a> {
   #[inline]
@@ -1470,6 +1688,7 @@ impl<'a> Default for IndexedTensorArgs<'a> {
       offset: 0,
       tensor: None, // required field
       segments: None, // required field
+      usage: None,
     }
   }
 }
@@ -1490,6 +1709,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> IndexedTensorBuilder<'a, 'b, 
   #[inline]
   pub fn add_segments(&mut self, segments: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u64>>) {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(IndexedTensor::VT_SEGMENTS, segments);
+  }
+  #[inline]
+  pub fn add_usage(&mut self, usage: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(IndexedTensor::VT_USAGE, usage);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> IndexedTensorBuilder<'a, 'b, A> {
@@ -1514,6 +1737,7 @@ impl ::core::fmt::Debug for IndexedTensor<'_> {
       ds.field("offset", &self.offset());
       ds.field("tensor", &self.tensor());
       ds.field("segments", &self.segments());
+      ds.field("usage", &self.usage());
       ds.finish()
   }
 }

@@ -22,11 +22,7 @@ impl Positioned {
     }
 
     pub(super) fn of_file(file: File, len: u64) -> Self {
-        #[cfg(unix)]
-        let read_at = move |offset, buffer: &mut [u8]| std::os::unix::fs::FileExt::read_at(&file, buffer, offset);
-        #[cfg(windows)]
-        let read_at = move |offset, buffer: &mut [u8]| std::os::windows::fs::FileExt::seek_read(&file, buffer, offset);
-        Self { len, read_at: Arc::new(read_at), is_local: true }
+        Self { is_local: true, ..Self::new(len, move |offset, buffer| read_at(&file, offset, buffer)) }
     }
 
     /// Fills `dst` with bytes that lie inside the source.
@@ -92,4 +88,11 @@ impl Provider for ClosedFile {
     fn open(&self) -> Result<Box<dyn Stream>> {
         Positioned::of_file(File::open(&self.path).map_err(at_path(&self.path))?, self.len).open()
     }
+}
+
+pub(super) fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, buffer, offset);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, buffer, offset);
 }

@@ -123,6 +123,11 @@ impl Sink {
         file.map(OwnedFile::new)
     }
 
+    /// The file that gets the bytes, if one does.
+    pub(super) fn file(&self) -> Option<&OwnedFile> {
+        self.target.file()
+    }
+
     /// The file, once it has its name.
     pub(crate) fn held(&self) -> Option<&Arc<HeldFile>> {
         if let Target::Held(held) = &self.target { Some(held) } else { None }

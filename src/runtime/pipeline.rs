@@ -69,6 +69,12 @@ impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
         self.consume_down_to(0)
     }
 
+    /// Waits for the oldest job and consumes its result.
+    pub(crate) fn consume_next(&mut self) -> Result<()> {
+        let left = self.results.len().checked_sub(1).ok_or_else(|| error!(Internal, "no job is under way"))?;
+        self.consume_down_to(left)
+    }
+
     fn enqueue(&mut self, receiver: Receiver<T>) -> Result<()> {
         self.results.push_back(receiver);
         self.consume_down_to(self.window - 1)

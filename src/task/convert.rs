@@ -8,6 +8,7 @@ use super::loss;
 use super::report::{Report, TensorReport};
 use super::retype::{Retyped, retyped};
 use super::wording::{counted, some_of};
+use crate::archive::Archive;
 use crate::array::{CodecKind, Loss};
 use crate::codec::Coder;
 use crate::dtype::DType;
@@ -59,6 +60,9 @@ pub(super) fn convert_chosen(reader: &Reader, mut writer: Writer, chosen: &[Chos
     let streamed = reader.archive().is_some_and(|archive| archive.catalog().is_none());
     ensure!(!streamed, Unsupported, "an archive cannot be converted in one pass; open it without that option");
     writer.check_idle()?;
+    if chosen.len() == reader.tensors().len() && !reader.options().salvage {
+        reader.archive().map_or(Ok(()), Archive::check_bases)?;
+    }
     let mut report =
         Report { input_len: reader.input_len().unwrap_or(0), input_format: reader.format(), ..Report::default() };
     let is_unchanged = |it: &Chosen| it.dtype.is_none() && it.codec_for(reader.tensors()[it.index].dtype).is_none();
@@ -76,6 +80,7 @@ pub(super) fn convert_chosen(reader: &Reader, mut writer: Writer, chosen: &[Chos
         report.tensors = reader.if_untouched(write_tensors(reader, &mut writer, chosen))?;
         report.warnings.extend(loss::warnings(&report.tensors));
     }
+    Report { bases: report.bases, shared_len: report.shared_len, .. } = Report::on(writer.catalog());
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)
 }

@@ -57,11 +57,11 @@ pub(super) fn restore(reader: &Reader, output: Output, options: &WriteOptions, g
         input_len: walked.len,
         output_len,
         output,
-        tensors: walked.catalog.tensors.iter().map(|tensor| TensorReport::unchanged(tensor.info())).collect(),
+        tensors: walked.catalog.tensor_infos().map(TensorReport::unchanged).collect(),
         left_out: !warnings.is_empty(),
         warnings,
         input_format: reader.format(),
-        ..Report::default()
+        ..Report::on(Some(&walked.catalog))
     })
 }
 

@@ -18,6 +18,8 @@ pub(super) struct FilePlan<'a> {
     pub parts: Vec<PartPlan<'a>>,
     /// Whether it is a zip file that is stored as its entries, and so does not come back byte for byte.
     pub by_entries: bool,
+    /// The index of an earlier file that is this very one, and is stored in the same way.
+    pub same_as: Option<usize>,
 }
 
 pub(super) struct PartPlan<'a> {
@@ -26,10 +28,12 @@ pub(super) struct PartPlan<'a> {
     pub codecs: Vec<Option<&'a Coder>>,
 }
 
-/// `choices` has one for each tensor, in the order of the listing.
+/// `choices` has one for each tensor, in the order of the listing. Unless the archive `shares` data, no file refers to
+/// another.
 pub(super) fn plan_files<'a>(
     files: &'a [SourceFile],
     choices: &'a [Choice],
+    shares: bool,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<FilePlan<'a>>> {
     let mut choices = choices.iter();
@@ -40,16 +44,17 @@ pub(super) fn plan_files<'a>(
         Some(Choice::Codec(codec)) => Ok(codec.takes(tensor.info.dtype).then_some(codec)),
         _ => Ok(None),
     };
-    let mut plans = Vec::new();
+    let mut plans = Vec::<FilePlan<'_>>::new();
     for file in files {
-        let mut plan = FilePlan { file, parts: Vec::new(), by_entries: false };
+        let mut plan = FilePlan { file, parts: Vec::new(), by_entries: false, same_as: None };
         for part in file.scanned.iter().flat_map(|scanned| &scanned.contents.parts) {
             let codecs = part.tensors.iter().map(&mut codec_for).collect::<Result<_>>()?;
-            plan.parts.push(PartPlan { part, codecs }.with_storages_settled());
+            plan.parts.push(PartPlan { part, codecs }.with_storages_settled(shares));
         }
         if let Some(zip) = file.scanned.as_ref().filter(|scanned| scanned.contents.zip_comment.is_some()) {
             plan.settle_zip(zip, warnings);
         }
+        plan.same_as = file.same_as.filter(|&first| shares && plans[first].is_stored_like(&plan));
         plans.push(plan);
     }
     Ok(plans)
@@ -62,7 +67,7 @@ pub(super) fn is_inflated(file: &Scanned) -> bool {
 
 impl PartPlan<'_> {
     /// Tensors that share a storage share its codec: the one that all of them got, or else none.
-    fn with_storages_settled(mut self) -> Self {
+    fn with_storages_settled(mut self, shares: bool) -> Self {
         let tensors = &self.part.tensors;
         let views = || {
             tensors.iter().enumerate().filter_map(|(view, tensor)| match tensor.body {
@@ -79,6 +84,10 @@ impl PartPlan<'_> {
             }
         }
         for (view, storage) in views() {
+            if !shares && !tensors[storage].info.listed {
+                // It is kept as bytes.
+                self.codecs[storage] = None;
+            }
             self.codecs[view] = self.codecs[storage];
         }
         self
@@ -105,6 +114,20 @@ impl FilePlan<'_> {
         } else if self.parts.iter().any(|planned| planned.part.start.is_none() && !planned.part.tensors.is_empty()) {
             warnings.push(format!("{whole}, so its deflated tensors are stored twice"));
         }
+    }
+
+    fn is_stored_like(&self, other: &Self) -> bool {
+        let codecs = |plan: &Self| -> Vec<_> {
+            plan.parts.iter().flat_map(|planned| &planned.codecs).map(|codec| codec.map(CodecInfo::of)).collect()
+        };
+        let format = |plan: &Self| plan.file.scanned.as_ref().map(|scanned| scanned.handler.name);
+        format(self) == format(other) && self.by_entries == other.by_entries && codecs(self) == codecs(other)
+    }
+
+    /// Whether it is stored with references to what comes before.
+    pub(super) fn refers_back(&self) -> bool {
+        let mut tensors = self.parts.iter().flat_map(|planned| &planned.part.tensors);
+        self.same_as.is_some() || tensors.any(|tensor| matches!(tensor.body, Body::View { .. }))
     }
 
     /// The tensors that get a lossy codec.

@@ -5,7 +5,7 @@ use std::fs::Metadata;
 use std::path::Path;
 
 use crate::error::{Remedy, Result, error};
-use crate::file::Reader;
+use crate::file::{BaseList, Reader, replaces_base};
 use crate::io::{FileId, Output};
 
 /// The files that must not be written, and the folders that must not be written into, under whatever name.
@@ -29,12 +29,25 @@ impl Protected {
 /// Refuses the outputs that would change a task's input, or one that the caller protects.
 pub(super) struct Guard<'a> {
     input: Protected,
+    bases: Protected,
     others: Option<&'a Protected>,
 }
 
 impl<'a> Guard<'a> {
     pub(super) fn new(reader: &Reader, others: Option<&'a Protected>) -> Self {
-        Self { input: Protected(reader.on_disk().filter_map(|watched| watched.id()).collect()), others }
+        let input = Protected(reader.on_disk().filter_map(|watched| watched.id()).collect());
+        Self { input, bases: Protected(reader.options().bases.ids().collect()), others }
+    }
+
+    /// Protects these bases too.
+    pub(super) fn with_bases(mut self, bases: &BaseList) -> Self {
+        self.bases.0.extend(bases.ids());
+        self
+    }
+
+    /// Whether a file is part of the input, or of one whose turn has not come yet.
+    pub(super) fn is_input(&self, id: FileId) -> bool {
+        self.input.0.contains(&id) || self.others.is_some_and(|others| others.0.contains(&id))
     }
 
     pub(super) fn check(&self, output: &Output) -> Result<()> {
@@ -43,6 +56,7 @@ impl<'a> Guard<'a> {
         }
         match output.redirected_to() {
             Some(metadata) if self.protects(metadata) => Err(refusal("standard output")),
+            Some(metadata) if self.bases.has(metadata) => Err(replaces_base("standard output")),
             _ => Ok(()),
         }
     }
@@ -50,7 +64,11 @@ impl<'a> Guard<'a> {
     pub(super) fn check_path(&self, path: &Path) -> Result<()> {
         let folder = std::path::absolute(path).ok().and_then(|path| path.parent()?.metadata().ok());
         let harms = path.metadata().ok().iter().chain(&folder).any(|metadata| self.protects(metadata));
-        if harms { Err(refusal(&path.display().to_string())) } else { Ok(()) }
+        match path.metadata() {
+            _ if harms => Err(refusal(&path.display().to_string())),
+            Ok(metadata) if self.bases.has(&metadata) => Err(replaces_base(&path.display().to_string())),
+            _ => Ok(()),
+        }
     }
 
     fn protects(&self, metadata: &Metadata) -> bool {

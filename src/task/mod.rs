@@ -1,5 +1,6 @@
 //! Whole-file tasks: what the command does.
 
+mod bases;
 mod choice;
 mod compare;
 mod compress;
@@ -14,6 +15,7 @@ mod incomplete;
 mod inherit;
 mod loss;
 mod names;
+mod rebase;
 mod remove;
 mod report;
 mod restore;
@@ -23,6 +25,8 @@ mod run;
 mod salvage;
 mod save;
 mod settings;
+mod sharing;
+mod split;
 mod verify;
 mod wording;
 

@@ -1,8 +1,9 @@
 //! What a task tells its caller.
 
+use crate::archive::Catalog;
 use crate::array::Loss;
 use crate::memory::Memory;
-use crate::tensor::{Damage, TensorInfo, Written};
+use crate::tensor::{BaseUse, Damage, TensorInfo, Written};
 
 /// What a task did.
 #[derive(Debug, Default)]
@@ -22,6 +23,10 @@ pub struct Report {
     pub damage: Vec<Damage>,
     /// The input's format, as [`Reader::format`](crate::Reader::format) names it.
     pub input_format: &'static str,
+    /// What the archive takes from each base: the one that was written, restored or verified.
+    pub bases: Vec<BaseUse>,
+    /// The bytes of its tensors that it takes from its own earlier ones, as they are or with differences.
+    pub shared_len: u64,
     /// Whether the input was removed.
     pub removed_input: bool,
     /// Whether the input holds something that the output does not.
@@ -29,6 +34,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// A report that says only what an archive depends on, if there is one.
+    pub(super) fn on(catalog: Option<&Catalog>) -> Self {
+        let (bases, shared_len) = catalog.map(|catalog| (catalog.bases(), catalog.shared_len())).unwrap_or_default();
+        Self { bases, shared_len, ..Self::default() }
+    }
+
     /// What the task lost of all tensors together.
     pub fn loss(&self) -> Loss {
         self.tensors.iter().fold(Loss::default(), |total, tensor| total.merged(tensor.loss))

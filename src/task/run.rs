@@ -15,14 +15,14 @@ use super::report::Report;
 use super::rules::Verdict;
 use super::settings::Task;
 use super::wording::some_of;
-use super::{incomplete, inherit, retype, salvage, verify};
+use super::{bases, incomplete, inherit, retype, salvage, sharing, verify};
 use crate::error::{Error, Remedy, Result, at_path, ensure, error};
-use crate::file::{Format, FormatInfo, Pattern, ReadOptions, Reader, WriteOptions, Writer, formats};
+use crate::file::{BaseList, Format, FormatInfo, Pattern, ReadOptions, Reader, WriteOptions, Writer, formats};
 use crate::foreign::BYTES;
 use crate::io::{Input, Output};
 
 /// The options that every task with an output uses.
-const ALWAYS: [&str; 3] = ["from", "overwrite", "sync"];
+const ALWAYS: [&str; 4] = ["base", "from", "overwrite", "sync"];
 
 impl Task {
     /// Stores a file or a folder in an archive, as [`compress`](crate::format::compress) does.
@@ -33,21 +33,35 @@ impl Task {
                 "removing the input would remove the only exact copy; look at what a lossy codec lost first",
             ));
         }
+        let between_paths = input.as_path().is_some() && output.is_on_disk();
         let reader = self.open(input, true)?;
-        Guard::new(&reader, Some(&self.protected)).check(&output)?;
+        let guard = Guard::new(&reader, Some(&self.protected));
+        guard.check(&output)?;
+        let bases = self.read.bases.without(|id| guard.is_input(id));
+        if self.remove_input {
+            bases::check_removable(&reader, &bases)?;
+        }
+        // Where nothing is to be found, the archive is the one that any other output gets.
+        let deduplicate = match (self.deduplicate, reader.files().filter(|_| between_paths)) {
+            (None, Some(files)) => reader.if_untouched(sharing::may_repeat_itself(files))?,
+            (wish, _) => wish == Some(true),
+        };
         let mut warnings = Vec::new();
         let choices: Vec<_> = self.rules.judge(&reader, false, &mut warnings)?.iter().map(Verdict::choice).collect();
         let path = output.as_path().map(Path::to_owned);
-        let options = WriteOptions { format: Some(Format::Archive), ..self.write_options() };
+        let options = WriteOptions { format: Some(Format::Archive), bases, deduplicate, ..self.write_options() };
         let writer = Writer::with_options(output.inheriting(inherit::for_archive(&reader)), &options)?;
         let mut report = compress_chosen(&reader, writer, &choices)?;
         report.warnings.extend(warnings);
         report.warnings.extend(misnamed(path.as_deref(), Format::Archive));
-        let mut used = vec!["codec", "rule", "exclude", "remove_input"];
+        if self.given.contains("base") {
+            bases::warn_if_unused(&mut report);
+        }
+        let mut used = vec!["codec", "rule", "exclude", "remove_input", "deduplicate"];
         used.extend(self.rules.has_codec().then_some(["only", "min_rank"]).into_iter().flatten());
         self.warn_of_idle_options(&reader, &used, &mut report);
         if let Some(path) = path.filter(|_| self.remove_input) {
-            self.remove_compressed(&reader, &path, &mut report)?;
+            self.remove_compressed(&reader, &path, &options.bases, &mut report)?;
         }
         Ok(report)
     }
@@ -62,6 +76,9 @@ impl Task {
         let reader = self.open(input, only.is_empty())?;
         let guard = Guard::new(&reader, Some(&self.protected));
         guard.check(&output)?;
+        if self.remove_input {
+            bases::check_removable(&reader, &self.read.bases.without(|id| guard.is_input(id)))?;
+        }
         let source = reader.members().first().filter(|member| member.path.is_empty());
         let source = source.and_then(|member| Format::named(member.format.as_deref()?).ok());
         let wanted = self.write.format.or_else(|| output.as_path().and_then(Format::promised_by));
@@ -98,11 +115,18 @@ impl Task {
         let format = self.write.format.or_else(|| path.as_deref().and_then(Format::of_extension));
         let format = format.ok_or_else(no_output_format)?;
         let reader = self.open(input, false)?;
-        Guard::new(&reader, Some(&self.protected)).check(&output)?;
+        let guard = Guard::new(&reader, Some(&self.protected));
+        guard.check(&output)?;
         let mut damage = incomplete::check(&reader, &self.rules, self.read.salvage)?;
         let mut warnings = Vec::new();
         let mut chosen = self.choose(&reader, &mut warnings)?;
-        let options = WriteOptions { format: Some(format), ..self.write.clone() };
+        let deduplicate = self.deduplicate == Some(true);
+        let mut options = WriteOptions { format: Some(format), deduplicate, ..self.write.clone() };
+        let is_against_base =
+            self.given.contains("base") && matches!(format, Format::Archive) && reader.bases().is_empty();
+        if is_against_base {
+            options.bases = self.read.bases.without(|id| guard.is_input(id));
+        }
         let mut writer = Writer::with_options(output.inheriting(inherit::for_conversion(&reader)), &options)?;
         let as_request = |error: Error| error.with_remedy(Remedy::ChangeRequest);
         writer.set_tile(self.tile.as_deref()).map_err(as_request)?;
@@ -114,7 +138,11 @@ impl Task {
         report.damage = damage;
         report.warnings.extend(warnings);
         report.warnings.extend(misnamed(path.as_deref(), format));
+        if is_against_base {
+            bases::warn_if_unused(&mut report);
+        }
         let mut used = vec!["codec", "rule", "only", "exclude", "format", "salvage"];
+        used.extend(matches!(format, Format::Archive).then_some("deduplicate"));
         used.extend(if let Format::Foreign(handler) = format { handler.writer_options } else { &[] });
         used.extend((self.rules.has_codec() || self.dtype.is_some()).then_some("min_rank"));
         used.extend(report.tensors.iter().any(|tensor| Some(tensor.info.dtype) == self.dtype).then_some("dtype"));
@@ -138,7 +166,7 @@ impl Task {
         verify::verify(&reader)
     }
 
-    fn open(&self, input: Input, one_pass: bool) -> Result<Reader> {
+    pub(super) fn open(&self, input: Input, one_pass: bool) -> Result<Reader> {
         Reader::with_options(input, &ReadOptions { one_pass, ..self.read.clone() })
     }
 
@@ -171,9 +199,10 @@ impl Task {
     }
 
     /// Reads the archive back from its place, and removes the input if it restores that.
-    fn remove_compressed(&self, reader: &Reader, archive: &Path, report: &mut Report) -> Result<()> {
+    fn remove_compressed(&self, reader: &Reader, archive: &Path, bases: &BaseList, report: &mut Report) -> Result<()> {
+        let bases = bases.clone();
         let options =
-            ReadOptions { format: None, one_pass: false, salvage: false, observer: None, ..self.read.clone() };
+            ReadOptions { format: None, one_pass: false, salvage: false, observer: None, bases, ..self.read.clone() };
         let written = Reader::with_options(Input::path(archive), &options);
         let checked = written.and_then(|written| written.if_untouched(check_restores(&written, reader)));
         reader.if_untouched(checked.map_err(at_path(archive))).map_err(|error| error.within("the input is kept"))?;
@@ -184,10 +213,11 @@ impl Task {
         }
         report.warnings.extend(remove_input(reader)?);
         report.removed_input = true;
+        bases::warn_if_needed(report);
         Ok(())
     }
 
-    fn warn_of_idle_options(&self, reader: &Reader, used: &[&str], report: &mut Report) {
+    pub(super) fn warn_of_idle_options(&self, reader: &Reader, used: &[&str], report: &mut Report) {
         let is_idle = |key: &&String| !used.contains(&key.as_str()) && !ALWAYS.contains(&key.as_str());
         for key in self.given.iter().filter(is_idle) {
             report.warnings.push(format!("the option {key} has no effect here"));

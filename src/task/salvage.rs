@@ -8,7 +8,7 @@ use super::report::Report;
 use super::restore::Restorer;
 use super::verify::verify;
 use crate::archive::{Archive, Catalog, ListedMember, MemberKind, Step};
-use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::error::{Error, ErrorKind, Remedy, Result, ensure, error};
 use crate::file::{Format, Reader, WriteOptions, Writer};
 use crate::foreign::{Probe, SAFETENSORS, handler_named};
 use crate::io::{Output, Source};
@@ -23,6 +23,7 @@ fn is_in_archive(error: &Error) -> bool {
 
 /// What is wrong, unless the whole archive is sound.
 pub(super) fn find_damage(reader: &Reader) -> Result<Option<Vec<Damage>>> {
+    check_base_was_given(reader)?;
     if !reader.damage().is_empty() {
         return Ok(Some(reader.damage().to_vec()));
     }
@@ -66,11 +67,20 @@ pub(super) fn salvage(
 
 /// Leaves out of `chosen` the tensors that cannot be read, and returns all that is known to be lost.
 pub(super) fn keep_sound(reader: &Reader, chosen: &mut Vec<Chosen>) -> Result<Vec<Damage>> {
+    check_base_was_given(reader)?;
     let mut damage = reader.damage().to_vec();
     let sound = sound_tensors(reader, chosen.iter().map(|chosen| chosen.index), &mut damage)?;
     chosen.retain(|chosen| sound.binary_search(&chosen.index).is_ok());
     ensure!(damage.is_empty() || !chosen.is_empty(), Corrupt, "nothing could be salvaged: {}", damage[0].error);
     Ok(damage)
+}
+
+/// A base that was forgotten is no damage. One that is given but does not serve loses the tensors that need it.
+fn check_base_was_given(reader: &Reader) -> Result<()> {
+    match reader.archive().filter(|_| reader.options().bases.is_empty()).map(Archive::check_bases) {
+        Some(Err(error)) if error.remedy() == Some(Remedy::GiveBase) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 fn indexed(reader: &Reader) -> Option<(&Archive, &Catalog)> {

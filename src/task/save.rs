@@ -47,6 +47,7 @@ pub fn save(
             .tensors
             .push(TensorReport::written(written, codec.is_some_and(|codec| codec.kind() == CodecKind::Lossy)));
     }
+    Report { bases: report.bases, shared_len: report.shared_len, .. } = Report::on(writer.catalog());
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)
 }

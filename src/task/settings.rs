@@ -11,7 +11,7 @@ use crate::codec::Coder;
 use crate::context::Context;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::file::{ReadOptions, WriteOptions, flag};
+use crate::file::{BaseList, ReadOptions, Reader, WriteOptions, flag};
 use crate::tensor::Progress;
 
 /// All that the command does to files, with its safeguards: an output is never an input, is no more readable than
@@ -39,12 +39,16 @@ pub struct Task {
     pub(super) tile: Option<Vec<usize>>,
     pub(super) dtype: Option<DType>,
     pub(super) remove_input: bool,
+    /// The bases of what `rebase` writes. All others are those of `read`.
+    pub(super) onto: BaseList,
+    /// `None` leaves it to the task.
+    pub(super) deduplicate: Option<bool>,
     pub(super) protected: Arc<Protected>,
     /// The options that have been given, so that one without effect can be named.
     pub(super) given: BTreeSet<String>,
 }
 
-const KEYS: &str = "codec, rule, only, min_rank, exclude, from, format, dtype, tile, deflate, era, salvage, overwrite, sync, remove_input";
+const KEYS: &str = "codec, rule, only, min_rank, exclude, from, format, dtype, tile, deflate, era, salvage, overwrite, sync, remove_input, base, onto, deduplicate";
 
 impl Task {
     /// The defaults, with the codecs, threads and limits of `context`.
@@ -56,12 +60,14 @@ impl Task {
             tile: None,
             dtype: None,
             remove_input: false,
+            onto: BaseList::default(),
+            deduplicate: None,
             protected: Arc::default(),
             given: BTreeSet::new(),
         }
     }
 
-    /// Sets an option. For `rule`, `only` and `exclude`, each call adds one more.
+    /// Sets an option. For `rule`, `only`, `exclude`, `base` and `onto`, each call adds one more.
     ///
     /// | key | values |
     /// | --- | --- |
@@ -78,6 +84,8 @@ impl Task {
     /// | `overwrite` | `true` replaces an existing output |
     /// | `sync` | `true` waits until the output is on disk |
     /// | `remove_input` | `true` makes `compress` and `decompress` remove the input once the output is on disk and holds all of it |
+    /// | `base`, `onto` | the path of a base, as for [`add_base`](Self::add_base) and [`add_onto`](Self::add_onto). It is opened at once |
+    /// | `deduplicate` | as in [`WriteOptions::set`]. By default, `auto`, it is on when `compress` goes from a path to a path |
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let context = &self.read.context;
         match key {
@@ -86,7 +94,7 @@ impl Task {
             "only" => self.rules.add_only(value),
             "min_rank" => self.rules.set_min_rank(count(key, value)?),
             "from" => self.read.set("format", value)?,
-            "exclude" | "salvage" => self.read.set(key, value)?,
+            "exclude" | "salvage" | "base" => self.read.set(key, value)?,
             "format" | "deflate" | "era" | "overwrite" | "sync" => self.write.set(key, value)?,
             "dtype" => {
                 let dtype: DType = value.parse()?;
@@ -98,6 +106,8 @@ impl Task {
                 self.dtype = Some(dtype);
             }
             "tile" => self.tile = Some(value.split(',').map(|size| count(key, size)).collect::<Result<_>>()?),
+            "onto" => self.onto.add_path(value.as_ref(), context)?,
+            "deduplicate" => self.deduplicate = (value != "auto").then(|| flag(key, value)).transpose()?,
             "remove_input" => self.remove_input = flag(key, value)?,
             _ => return Err(error!(NotFound, "a task has no option {key:?}; its options are {KEYS}")),
         }
@@ -125,6 +135,22 @@ impl Task {
     pub fn add_rule(&mut self, glob: &str, codec: &Coder) {
         self.rules.add_rule(glob, codec);
         self.given.insert("rule".to_owned());
+    }
+
+    /// Adds a [base](ReadOptions::add_base). An input that needs a base is read with it. Otherwise an archive that
+    /// `compress` or `convert` writes is [stored against it](WriteOptions::add_base). No output replaces a base, and
+    /// no task removes one.
+    pub fn add_base(&mut self, base: &Reader) -> Result<()> {
+        self.read.add_base(base)?;
+        self.given.insert("base".to_owned());
+        Ok(())
+    }
+
+    /// Adds a base for [`rebase`](Self::rebase) to store its output against.
+    pub fn add_onto(&mut self, base: &Reader) -> Result<()> {
+        base.add_to(&mut self.onto)?;
+        self.given.insert("onto".to_owned());
+        Ok(())
     }
 
     /// Refuses any output that would change this file or folder, such as an input whose turn has not come yet.

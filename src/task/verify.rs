@@ -35,8 +35,8 @@ fn verify_archive(reader: &Reader, archive: &Archive, total: u64) -> Result<Repo
         Step::Checked(len) => meter.advance(len),
         _ => Ok(()),
     })?;
-    let tensors = walked.catalog.tensors.iter().map(|tensor| TensorReport::unchanged(tensor.info())).collect();
-    Ok(Report { input_len: walked.len, tensors, ..Report::default() })
+    let tensors = walked.catalog.tensor_infos().map(TensorReport::unchanged).collect();
+    Ok(Report { input_len: walked.len, tensors, ..Report::on(Some(&walked.catalog)) })
 }
 
 fn verify_files(reader: &Reader, total: u64) -> Result<Report> {

@@ -1,5 +1,6 @@
 //! How a tensor is cut into segments: boxes of one shape, in row-major order.
 
+use crate::array::{Layout, Order};
 use crate::error::{Result, ensure};
 use crate::io::PIECE;
 use crate::limits::MAX_SEGMENTS;
@@ -8,7 +9,7 @@ use crate::limits::MAX_SEGMENTS;
 const BLOCK: usize = 32;
 
 /// A row-major shape, cut into boxes. Those at the far edges may be smaller.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Grid {
     pub shape: Vec<usize>,
     /// `None` if one segment holds everything, as it always does for a tensor without elements.
@@ -97,6 +98,29 @@ impl Grid {
         let mut region = self.segment(first);
         (self.band_axis() + 1..self.shape.len()).for_each(|axis| region.shape[axis] = self.shape[axis]);
         region
+    }
+
+    /// The first segment of the band that holds element `position`, counted in row-major order.
+    pub(crate) fn band_of(&self, position: usize) -> usize {
+        let (mut index, mut step, mut rest) = (0, 1, position);
+        for (axis, &cell) in self.cell.iter().flat_map(|cell| cell.iter().enumerate().rev()) {
+            index += rest % self.shape[axis] / cell * step;
+            rest /= self.shape[axis];
+            step *= self.cells_along(axis);
+        }
+        index - index % self.band_len()
+    }
+
+    /// The row-major position of a segment's first element.
+    pub(crate) fn first_element(&self, index: usize) -> usize {
+        self.segment(index).start.iter().zip(&self.shape).fold(0, |flat, (at, size)| flat * size + at)
+    }
+
+    /// Where a segment's elements lie among those of its band.
+    pub(crate) fn place_in_band(&self, index: usize) -> Result<Layout> {
+        let (band, tile) = (self.band(index - index % self.band_len()), self.segment(index));
+        let start: Vec<usize> = tile.start.iter().zip(&band.start).map(|(tile, band)| tile - band).collect();
+        Layout::dense(&band.shape, Order::C)?.region(&start, &tile.shape)
     }
 
     /// The segments that meet a box which is not empty, ascending.

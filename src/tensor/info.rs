@@ -1,5 +1,6 @@
 //! What a file says about its tensors, without their data.
 
+use super::dependency::Dependency;
 use crate::array::{Array, CodecKind, Descriptor, Layout, Order, shape};
 use crate::codec::Coder;
 use crate::dtype::DType;
@@ -35,6 +36,8 @@ pub struct TensorInfo {
     pub codec: Option<CodecInfo>,
     /// What its source format says beyond all this, kept so that it can be written back.
     pub notes: Vec<(String, String)>,
+    /// The tensor that it shares its elements with or is a difference from, if it is stored that way in an archive.
+    pub dependency: Option<Dependency>,
     /// The dimensions along which the elements are stored or loaded, slowest first.
     pub(crate) axes: Vec<usize>,
     /// `false` for a storage that no tensor covers. Only its views are shown to a reader's caller.
@@ -97,6 +100,7 @@ impl TensorInfo {
             stored_len: byte_len as u64,
             codec: None,
             notes: Vec::new(),
+            dependency: None,
             axes: layout.dense_axes().unwrap_or_else(|| layout.order().axes(layout.rank())),
             listed: true,
         })
@@ -114,7 +118,13 @@ impl TensorInfo {
 
     /// The same tensor, plain and dense along `axes`. Strides that already say so are kept as they are.
     pub(crate) fn arranged(&self, axes: &[usize]) -> Result<Self> {
-        let plain = Self { axes: axes.to_vec(), codec: None, stored_len: self.byte_len as u64, ..self.clone() };
+        let plain = Self {
+            axes: axes.to_vec(),
+            codec: None,
+            dependency: None,
+            stored_len: self.byte_len as u64,
+            ..self.clone()
+        };
         Ok(Self { strides: plain.layout()?.strides().to_vec(), ..plain })
     }
 

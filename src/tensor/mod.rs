@@ -2,12 +2,14 @@
 //! write a tensor.
 
 mod budget;
+mod dependency;
 mod grid;
 mod info;
 mod jobs;
 mod member;
 mod open;
 mod progress;
+mod ranges;
 mod sink;
 mod slice;
 mod source;
@@ -17,6 +19,7 @@ mod view;
 mod workspace;
 
 pub(crate) use budget::ListingBudget;
+pub use dependency::{BaseUse, Dependency};
 pub(crate) use grid::{Grid, Region};
 pub(crate) use info::check_name;
 pub use info::{CodecInfo, TensorInfo};
@@ -26,6 +29,7 @@ pub use member::{Damage, MemberInfo};
 pub(crate) use open::OpenTensor;
 pub use progress::Progress;
 pub(crate) use progress::{Meter, Observer};
+pub(crate) use ranges::{HeldRanges, Ranges, ShiftedRanges};
 pub(crate) use sink::{Coding, TensorSink, Written, not_begun};
 pub use slice::Slice;
 pub(crate) use slice::{SliceCache, Slicer};

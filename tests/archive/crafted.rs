@@ -26,7 +26,7 @@ fn rewritten(archive: &[u8], edit: impl Fn(u8, &mut Vec<u8>) -> u8) -> Vec<u8> {
 }
 
 /// Replaces bytes by as many others, wherever they stand in a table.
-fn replaced(archive: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
+pub fn replaced(archive: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
     let edited = rewritten(archive, |kind, body| {
         if let Some(at) = body.windows(from.len()).position(|window| window == from).filter(|_| kind != 5) {
             body[at..][..to.len()].copy_from_slice(to);

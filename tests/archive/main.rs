@@ -1,10 +1,13 @@
 //! The archive, the reader and the writer.
 
 mod append;
+mod bases;
 mod changing;
 mod comparing;
 mod crafted;
 mod damage;
+mod duplicates;
+mod family;
 mod hostile;
 mod long;
 mod many;

@@ -1,5 +1,6 @@
 //! The command, as people run it.
 
+mod bases;
 mod bombs;
 mod corpus;
 mod files;

@@ -10,7 +10,8 @@ use crate::Sandbox;
 fn the_manuals_examples_run() {
     let binary = Path::new(env!("CARGO_BIN_EXE_ndpress"));
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    for page in [include_str!("../../../README.md"), include_str!("../../../docs/command.md")] {
+    let command = include_str!("../../../docs/command.md");
+    for page in [include_str!("../../../README.md"), command, include_str!("../../../docs/bases.md")] {
         let sandbox = Sandbox::new();
         let source = ndpress::Reader::open(sandbox.path("m.safetensors")).unwrap();
         let mut model = ndpress::Writer::create(sandbox.path("model.safetensors")).unwrap();
@@ -20,6 +21,10 @@ fn the_manuals_examples_run() {
         model.finish().unwrap();
         std::fs::create_dir(sandbox.path("model")).unwrap();
         sandbox.write("model/model.safetensors", sandbox.read("model.safetensors"));
+        std::fs::create_dir(sandbox.path("run")).unwrap();
+        for name in ["tuned", "step-1", "step-2", "step-3"] {
+            sandbox.write(&format!("{name}.safetensors"), sandbox.read("model.safetensors"));
+        }
         sandbox.write("model/config.json", "{}");
         sandbox.write("model/train.log", "done");
 

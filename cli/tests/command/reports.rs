@@ -26,7 +26,7 @@ fn only_and_rules_pick_each_tensors_codec() {
     let expected = json!({
         "name": "b.weight", "member": "", "dtype": "float32", "type_text": null, "bits": 32, "shape": [10, 64],
         "order": "c", "strides": [64, 1], "size": 2560, "stored_size": 1280,
-        "codec": "FLOAT16", "user_codec": false, "lossy": true, "options": {},
+        "codec": "FLOAT16", "user_codec": false, "lossy": true, "options": {}, "depends_on": null,
     });
     assert_eq!(*tensor, expected);
 }

@@ -34,6 +34,11 @@ pub(in crate::codec) fn is_delta(runtime: &Runtime, payload: &[u8]) -> bool {
     open(payload).is_ok() && check(runtime, payload).is_ok()
 }
 
+/// Whether a payload of a codec that takes a base, if it is undamaged, is a delta.
+pub(crate) fn starts_as_delta(payload: &[u8]) -> bool {
+    payload.first() == Some(&FORMAT)
+}
+
 /// How a block is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Method {
@@ -135,7 +140,6 @@ pub(super) fn open(payload: &[u8]) -> Result<(Header, ByteReader<'_>)> {
 
 /// What a delta takes from its base.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code, reason = "archives will use it")]
 pub(crate) enum Dependence {
     /// Every block is stored by itself, so [`into_plain`] applies.
     Nothing,
@@ -147,7 +151,6 @@ pub(crate) enum Dependence {
 
 impl Dependence {
     /// Reads only the headers of a delta and its blocks.
-    #[allow(dead_code, reason = "archives will use it")]
     pub(crate) fn of(delta: &[u8]) -> Result<Self> {
         if delta.is_empty() {
             return Ok(Self::Nothing);
@@ -170,7 +173,6 @@ impl Dependence {
 
 /// Rewrites a delta that takes [nothing](Dependence::Nothing) from its base as a plain payload of its codec, and
 /// returns that payload's length.
-#[allow(dead_code, reason = "archives will use it")]
 pub(crate) fn into_plain(delta: &mut [u8]) -> Result<usize> {
     if delta.is_empty() {
         return Ok(0);

@@ -12,8 +12,7 @@ mod family;
 mod lossless;
 
 pub(crate) use base::{can_convert_base, convert_base};
-#[allow(unused_imports, reason = "archives will use these")]
-pub(crate) use container::{Dependence, into_plain};
+pub(crate) use container::{Dependence, into_plain, starts_as_delta};
 pub(super) use container::{is_delta, overhead};
 
 use super::Coder;
