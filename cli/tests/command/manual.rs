@@ -10,8 +10,13 @@ use crate::Sandbox;
 fn the_manuals_examples_run() {
     let binary = Path::new(env!("CARGO_BIN_EXE_ndpress"));
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let command = include_str!("../../../docs/command.md");
-    for page in [include_str!("../../../README.md"), command, include_str!("../../../docs/bases.md")] {
+    let pages = [
+        include_str!("../../../README.md"),
+        include_str!("../../../docs/command.md"),
+        include_str!("../../../docs/models.md"),
+        include_str!("../../../docs/bases.md"),
+    ];
+    for page in pages {
         let sandbox = Sandbox::new();
         let source = ndpress::Reader::open(sandbox.path("m.safetensors")).unwrap();
         let mut model = ndpress::Writer::create(sandbox.path("model.safetensors")).unwrap();
