@@ -45,6 +45,26 @@ pub const MAX_NPY_HEADER_BYTES: usize = 1 << 20;
 /// The deepest nesting of brackets in the header of a `.npy` file.
 pub const MAX_NPY_NESTING: usize = 12;
 
+/// The most memory that the objects of one pickle may take, and again the names of its tensors.
+pub const MAX_PICKLE_BYTES: usize = 1 << 30;
+
+/// A container that a pickle holds in several places gives its tensors a name for each, as long as that makes the
+/// pickle at most this many times as large. Beyond that, only the first place counts.
+pub const MAX_PICKLE_SHARING: usize = 16;
+
+/// The longest value in a GGUF file that is given as metadata. A longer one is only described.
+pub const MAX_GGUF_VALUE_BYTES: usize = 32 << 10;
+
+/// The deepest nesting of arrays in a GGUF file.
+pub const MAX_GGUF_NESTING: usize = 8;
+
+/// The names, types and other descriptions in a foreign file may take this many times the size of the file in
+/// memory, plus [`LISTING_ALLOWANCE_BYTES`].
+pub const MAX_LISTING_EXPANSION: u64 = 64;
+
+/// What the descriptions in a foreign file may take however small the file is.
+pub const LISTING_ALLOWANCE_BYTES: u64 = 64 << 20;
+
 /// The most bytes of a source file that one record of an archive holds outside the tensors.
 pub const MAX_BYTES_RECORD_BYTES: usize = 1 << 20;
 

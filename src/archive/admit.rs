@@ -19,7 +19,11 @@ pub(super) struct Admission {
 
 impl Admission {
     pub(super) fn new(workspace: &Workspace) -> Self {
-        Self { budget: ListingBudget::new(&workspace.context), context: workspace.context.clone(), longest: (0, 0) }
+        Self {
+            budget: ListingBudget::new(&workspace.context, None),
+            context: workspace.context.clone(),
+            longest: (0, 0),
+        }
     }
 
     pub(super) fn tensor(&mut self, stored: table::Tensor<'_>) -> Result<TensorHeader> {
@@ -33,9 +37,9 @@ impl Admission {
             Storage::Own => {}
             Storage::Difference(Referent::InBase(BaseTensor { base, name })) => {
                 let name_len = name.as_ref().map_or(header.info.name.len() + self.longest.1, String::len);
-                self.budget.admit_description(base.len() + name_len)?;
+                self.budget.admit_listed(base.len() + name_len)?;
             }
-            _ => self.budget.admit_description(self.longest.0 + self.longest.1)?,
+            _ => self.budget.admit_listed(self.longest.0 + self.longest.1)?,
         }
         if let Some(codec) = &mut header.info.codec {
             let known = self.context.recorded_codec(&codec.name, codec.built_in);
@@ -51,7 +55,7 @@ impl Admission {
         self.longest.1 = self.longest.1.max(member.path.len());
         let texts = [Some(&member.path), member.format.as_ref(), member.link.as_ref()];
         let text_len: usize = texts.into_iter().flatten().map(String::len).sum();
-        self.budget.admit_description(size_of::<Member>() + text_len + member.comment.len())?;
+        self.budget.admit_listed(size_of::<Member>() + text_len + member.comment.len())?;
         Ok(member)
     }
 
@@ -62,16 +66,16 @@ impl Admission {
 
     /// Each tensor of a member gets a copy of its path.
     pub(super) fn path(&mut self, member: &Member) -> Result<()> {
-        self.budget.admit_description(member.path.len())
+        self.budget.admit_listed(member.path.len())
     }
 
     pub(super) fn segments(&mut self, count: usize) -> Result<()> {
-        self.budget.admit_description(count.saturating_mul(size_of::<u64>()))
+        self.budget.admit_listed(count.saturating_mul(size_of::<u64>()))
     }
 
     /// Before they are copied, since a table may list one long pair many times.
     fn count_pairs(&mut self, stored: Option<Pairs<'_>>) -> Result<()> {
         let len = |pair: table::Pair<'_>| size_of::<(String, String)>() + pair.key().len() + pair.value().len();
-        self.budget.admit_description(stored.into_iter().flatten().map(len).sum())
+        self.budget.admit_listed(stored.into_iter().flatten().map(len).sum())
     }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Member {
     pub format: Option<String>,
     pub executable: bool,
     pub comment: Vec<u8>,
+    /// For a zip file whose entries must start at multiples of this.
+    pub zip_alignment: Option<u32>,
     /// Only for what was in a folder: a single file's go with the archive's own file.
     pub attributes: Attributes,
     /// The target, if the file is a symbolic link.
@@ -30,6 +32,7 @@ impl Member {
             format: None,
             executable: false,
             comment: Vec::new(),
+            zip_alignment: None,
             attributes: Attributes::default(),
             link: None,
         }

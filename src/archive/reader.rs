@@ -17,6 +17,7 @@ use super::storage::Storage;
 use super::walk::{Event, Walker};
 use super::walked::Surroundings;
 use crate::error::{Result, ensure, error};
+use crate::io::zip::ZipEntry;
 use crate::io::{Announcement, Sink, Source};
 use crate::limits::{MAX_BYTES_RECORD_BYTES, MAX_TEXT_BYTES};
 use crate::runtime::lock;
@@ -214,6 +215,18 @@ impl Archive {
     /// Checks the structure and the checksums, without decoding.
     pub(crate) fn check_records(&self) -> Result<()> {
         self.replay_from(FIRST_RECORD)?.check_records()
+    }
+
+    /// The entry that a file starts with, if it is stored as a zip file's entries.
+    pub(crate) fn first_entry(&self, file: &ListedMember) -> Result<Option<ZipEntry>> {
+        let mut walker = Walker::new(&self.source, file.offset, &self.workspace)?;
+        loop {
+            match walker.next()? {
+                Some(Event::Member(_) | Event::Other) => {}
+                Some(Event::Entry(entry)) => return Ok(Some(entry)),
+                _ => return Ok(None),
+            }
+        }
     }
 
     /// What is sound of a source file before its first tensor, up to about the longest header that a format has.

@@ -91,6 +91,7 @@ pub(super) fn add_member<'a>(builder: &mut Builder<'a>, member: &Member) -> WIPO
         format: member.format.as_deref().and_then(|format| add_text(builder, format)),
         executable: member.executable,
         comment: (!member.comment.is_empty()).then(|| builder.create_vector(&member.comment)),
+        zip_alignment: member.zip_alignment.unwrap_or(0),
     };
     table::Member::create(builder, &arguments)
 }
@@ -123,6 +124,7 @@ pub(super) fn member(stored: table::Member<'_>) -> Result<Member> {
         format: stored.format().map(str::to_owned),
         executable: stored.executable(),
         comment,
+        zip_alignment: Some(stored.zip_alignment()).filter(|&alignment| alignment != 0),
     })
 }
 
@@ -153,14 +155,29 @@ pub(super) fn entry(stored: table::ZipEntry<'_>) -> ZipEntry {
     ZipEntry { name, size: stored.size(), deflated: stored.deflated(), modified, mode: stored.mode() }
 }
 
+/// A tensor in blocks as release 0.1 can read it, which takes only whole bits for an element.
+fn as_bytes(info: &TensorInfo) -> TensorInfo {
+    TensorInfo { shape: vec![info.byte_len], strides: vec![1], axes: vec![0], bits: 8, ..info.clone() }
+}
+
+/// Undoes [`as_bytes`].
+fn with_element_shape(info: TensorInfo, shape: &[usize]) -> Result<TensorInfo> {
+    ensure!(info.dtype == DType::Opaque && info.bits == 8, Corrupt, "it is in blocks, but not stored as bytes");
+    let TensorInfo { shape, order, strides, axes, bits, .. } = TensorInfo::in_blocks("", String::new(), shape, 0)?;
+    Ok(TensorInfo { shape, order, strides, axes, bits, ..info })
+}
+
 pub(super) fn add_tensor<'a>(builder: &mut Builder<'a>, header: &TensorHeader) -> WIPOffset<table::Tensor<'a>> {
-    let (info, codec) = (&header.info, header.info.codec.as_ref());
+    let in_blocks = header.info.is_in_blocks();
+    let (info, codec) = (if in_blocks { &as_bytes(&header.info) } else { &header.info }, header.info.codec.as_ref());
+    let element_shape = header.info.shape.iter().map(|&size| size as u64);
     let usual_strides =
         Layout::dense_along(&info.shape, &info.axes, info.order).is_ok_and(|dense| dense.strides() == info.strides);
     let usual_axes = info.axes == info.order.axes(info.shape.len());
     let arguments = table::TensorArgs {
         name: Some(builder.create_string(&info.name)),
         shape: add_sizes(builder, &info.shape),
+        element_shape: in_blocks.then(|| builder.create_vector_from_iter(element_shape)),
         dtype: info.dtype.code() as u8,
         form: header.form,
         fortran: info.order == Order::F,
@@ -275,6 +292,9 @@ fn describe(stored: table::Tensor<'_>) -> Result<TensorHeader> {
     }
     ensure!(info.strides.len() == shape.len(), Corrupt, "its strides do not match its shape");
     ensure!(info.dtype != DType::Opaque || info.byte_len == byte_len, Corrupt, "its length does not match its shape");
+    if stored.element_shape().is_some() {
+        info = with_element_shape(info, &sizes(stored.element_shape()))?;
+    }
     let grid = match stored.segment() {
         Some(cell) => Grid::tiles(coded_shape, &sizes(Some(cell)))?,
         None => Grid::whole(coded_shape),

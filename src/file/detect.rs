@@ -2,9 +2,10 @@
 
 use super::format::Format;
 use super::source_file::Scanned;
+use super::unread::Unread;
 use crate::archive;
 use crate::context::Context;
-use crate::error::{Error, Result, error};
+use crate::error::{Result, error};
 use crate::foreign::{HANDLERS, Handler, Probe, near_miss};
 use crate::io::Source;
 
@@ -13,10 +14,9 @@ const HEAD: usize = 64;
 
 pub(super) enum Detected {
     Archive,
-    /// A foreign format, and what its scan gave. A pipe has been spooled if the format needs that.
-    Foreign(Result<Scanned>),
-    /// No format, and why. The source can still be read from its start.
-    Unknown(Error, Source),
+    /// A pipe has been spooled if the format needs that.
+    Foreign(Scanned),
+    Unread(Unread),
 }
 
 /// Fails only if the file cannot be read. With `one_pass`, a pipe is spooled only for formats that need it.
@@ -27,14 +27,16 @@ pub(super) fn detect(source: &Source, given: Option<Format>, one_pass: bool, con
     };
     match given {
         Some(Format::Archive) => return Ok(Detected::Archive),
-        Some(Format::Foreign(handler)) => {
-            return Ok(Detected::Foreign(Scanned::new(handler, &Probe::new(&spooled_for(&[handler])?, context))));
-        }
+        Some(Format::Foreign(handler)) => return Ok(scan(handler, &Probe::new(&spooled_for(&[handler])?, context))),
         None => {}
     }
     let head = source.head(HEAD)?;
     if head.is_empty() {
-        return Ok(Detected::Unknown(error!(Corrupt, "the file is empty"), source.clone()));
+        return Ok(Detected::Unread(Unread {
+            error: error!(Corrupt, "the file is empty"),
+            source: source.clone(),
+            handler: None,
+        }));
     }
     if archive::sniff(&head) {
         return Ok(Detected::Archive);
@@ -46,8 +48,15 @@ pub(super) fn detect(source: &Source, given: Option<Format>, one_pass: bool, con
     let probe = Probe::new(&source, context);
     for handler in candidates {
         if (handler.confirm)(&probe)? {
-            return Ok(Detected::Foreign(Scanned::new(handler, &probe)));
+            return Ok(scan(handler, &probe));
         }
     }
-    Ok(Detected::Unknown(near_miss(&head, &probe), source.clone()))
+    Ok(Detected::Unread(Unread { error: near_miss(&head, &probe), source: source.clone(), handler: None }))
+}
+
+fn scan(handler: &'static Handler, probe: &Probe<'_>) -> Detected {
+    match Scanned::new(handler, probe) {
+        Ok(scanned) => Detected::Foreign(scanned),
+        Err(error) => Detected::Unread(Unread { error, source: probe.source.clone(), handler: Some(handler) }),
+    }
 }

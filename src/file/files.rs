@@ -94,6 +94,11 @@ impl Files {
         Some(start..start.saturating_add(stored.info.stored_len))
     }
 
+    /// Whether the tensor at `index` only picks elements from another.
+    pub(crate) fn is_view(&self, index: usize) -> bool {
+        matches!(self.located(index).1.body, Body::View { .. })
+    }
+
     fn located(&self, index: usize) -> (&Part, &Located) {
         let place = &self.places[index];
         let part = &parts(&self.files[place.file])[place.part];

@@ -10,9 +10,9 @@ use super::options::ReadOptions;
 use super::source_file::{Scanned, SourceFile};
 use super::tree::{Tree, TreeEntry};
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result, at_path, ensure};
-use crate::foreign::{BYTES, Probe, is_lfs_pointer};
+use crate::error::{Error, Result, at_path, ensure};
 use crate::io::{Source, Watched};
+use crate::tensor::ListingBudget;
 
 /// Lists `root` and all below it. What is no tensor file is kept as bytes, with a warning if it seems meant to be one.
 /// A format that the options name is that of every file.
@@ -23,6 +23,7 @@ pub(super) fn scan(root: &Path, options: &ReadOptions, warnings: &mut Vec<String
     let unused = exclude.iter().zip(&tree.excluded).filter(|(_, used)| !**used);
     let unused_excludes = unused.map(|(pattern, _)| pattern.text().to_owned()).collect();
     let mut files = Vec::new();
+    let budget = ListingBudget::new(context, None);
     let mut first_names = HashMap::new();
     for TreeEntry { path, place, metadata, link, reach } in tree.entries {
         let watched = Watched::closed(place.clone(), metadata);
@@ -34,6 +35,7 @@ pub(super) fn scan(root: &Path, options: &ReadOptions, warnings: &mut Vec<String
             // A file that is still being written looks damaged.
             watched.check_content()?;
             let (file, doubt) = outcome.map_err(at_path(&place))?;
+            budget.admit_bytes(file.listing_bytes).map_err(at_path(&place))?;
             warnings.extend(doubt.map(|doubt| format!("{path:?} is kept as plain bytes: {doubt}")));
             scanned = Some(file);
             let first = watched.id().map(|id| *first_names.entry(id).or_insert(files.len()));
@@ -46,37 +48,15 @@ pub(super) fn scan(root: &Path, options: &ReadOptions, warnings: &mut Vec<String
     Ok(files)
 }
 
-/// Hidden files borrow the names of tensor files: `._x.npy` on macOS, `.no_exist/x.safetensors` in a Hugging Face
-/// cache.
-fn is_named_as_tensors(path: &str) -> bool {
-    !path.split('/').any(|part| part.starts_with('.')) && Format::promised_by(Path::new(path)).is_some()
-}
-
 fn scan_file(
     path: &str,
     source: &Source,
     given: Option<Format>,
     context: &Context,
 ) -> Result<(Scanned, Option<Error>)> {
-    let doubt = match detect(source, given, false, context)? {
-        Detected::Archive => None,
-        // A zip file may come back with other bytes, which is not worth it without tensors.
-        Detected::Foreign(Ok(file))
-            if file.contents.zip_comment.is_some() && file.contents.tensors().next().is_none() =>
-        {
-            None
-        }
-        Detected::Foreign(Ok(file)) => return Ok((file, None)),
-        Detected::Foreign(Err(error)) => Some(error),
-        Detected::Unknown(error, _) => {
-            // A zip file that is cut has lost the list that would tell what it is.
-            let damaged = error.kind() == ErrorKind::Corrupt && source.len() != Some(0);
-            let unread = error.kind() == ErrorKind::Io;
-            (damaged || unread || is_lfs_pointer(source) || is_named_as_tensors(path)).then_some(error)
-        }
-    };
-    match doubt {
-        Some(error) if error.kind() == ErrorKind::Io => Err(error),
-        doubt => Ok((Scanned::new(&BYTES, &Probe::new(source, context))?, doubt)),
+    match detect(source, given, false, context)? {
+        Detected::Archive => Ok((Scanned::of_bytes(source, context)?, None)),
+        Detected::Foreign(file) => Ok((file.or_bytes(context)?, None)),
+        Detected::Unread(file) => file.into_bytes(path, context),
     }
 }

@@ -12,7 +12,7 @@ use crate::foreign::{HANDLERS, Handler, handler_named};
 pub struct FormatInfo {
     /// The value of the option `format`.
     pub name: &'static str,
-    /// The extensions that choose it for an output.
+    /// The extensions of its files. If it is writable, they choose it for an output.
     pub extensions: &'static [&'static str],
     /// Whether ndpress writes it, as well as reads it.
     pub writable: bool,
@@ -64,13 +64,16 @@ impl Format {
     }
 
     pub(crate) fn of_extension(path: &Path) -> Option<Self> {
-        let extension = extension(path)?;
-        Self::all().find(|format| format.info().extensions.contains(&extension.as_str()))
+        Self::with_extension(&extension(path)?).filter(|format| format.info().writable)
+    }
+
+    fn with_extension(extension: &str) -> Option<Self> {
+        Self::all().find(|format| format.info().extensions.contains(&extension))
     }
 
     pub(crate) fn promised_by(path: &Path) -> Option<Self> {
         let extension = extension(path)?;
-        Self::of_extension(path).filter(|format| match format {
+        Self::with_extension(&extension).filter(|format| match format {
             Self::Archive => true,
             Self::Foreign(handler) => !handler.vague_extensions.contains(&extension.as_str()),
         })

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::error::{Result, error};
-use crate::foreign::handler_named;
+use crate::foreign::{Quantized, handler_named};
 use crate::tensor::{MemberInfo, TensorInfo};
 
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub(super) struct Listing {
     by_secondary_name: HashMap<String, Option<usize>>,
     /// The tensors that leave their name to any other.
     secondary: HashSet<usize>,
+    /// The tensors that are stored as opaque blocks, and listed as their values.
+    quantized: HashMap<usize, Quantized>,
 }
 
 impl Listing {
@@ -41,11 +43,19 @@ impl Listing {
         &self.tensors
     }
 
-    pub(super) fn push(&mut self, tensor: TensorInfo) {
+    pub(super) fn push(&mut self, mut tensor: TensorInfo) {
         let index = self.tensors.len();
+        if let Some((quantized, values)) = Quantized::of(&tensor) {
+            self.quantized.insert(index, quantized);
+            tensor = values;
+        }
         self.by_full_name.insert(tensor.full_name(), index);
         self.tensors.push(tensor);
         self.offer_name(index);
+    }
+
+    pub(super) fn quantized(&self, index: usize) -> Option<Quantized> {
+        self.quantized.get(&index).copied()
     }
 
     pub(super) fn is_secondary(&self, index: usize) -> bool {

@@ -20,6 +20,7 @@ mod source_file;
 mod state;
 mod survey;
 mod tree;
+mod unread;
 mod writer;
 
 pub(crate) use base_list::{BaseList, replaces_base};

@@ -12,13 +12,16 @@ use super::links::Links;
 use super::listing::Listing;
 use super::options::ReadOptions;
 use super::shards::{self, Shards};
-use super::source_file::SourceFile;
+use super::source_file::{Scanned, SourceFile};
+use super::unread::Unread;
 use crate::archive::{self, Archive};
 use crate::array::{Array, Order};
 use crate::error::{ErrorKind, Remedy, Result, at_path, ensure, error};
 use crate::io::{Announcement, Input, Origin, Output, Sink, SinkOptions, Source, Watched, is_being_written};
 use crate::memory::Memory;
-use crate::tensor::{Damage, MemberInfo, Meter, OpenTensor, SliceCache, TensorInfo, Workspace, last_values};
+use crate::tensor::{
+    Damage, MemberInfo, Meter, OpenTensor, SliceCache, TensorInfo, TensorSource, Workspace, last_values,
+};
 
 /// Reads the tensors of a file of any format, or of all files in a folder.
 ///
@@ -71,8 +74,10 @@ impl Reader {
     /// Opens any input.
     pub fn with_options(input: Input, options: &ReadOptions) -> Result<Self> {
         match input.0 {
-            Origin::Source(source) => Self::of_source(&source, options),
-            Origin::Remote(file) => Self::of_source(&Source::from_remote(file, &options.context.runtime()), options),
+            Origin::Source(source) => Self::of_source(&source, "", options),
+            Origin::Remote(file) => {
+                Self::of_source(&Source::from_remote(file, &options.context.runtime()), "", options)
+            }
             Origin::Path(path) if path.is_dir() => {
                 let mut warnings = Vec::new();
                 let files = folder::scan(&path, options, &mut warnings)?;
@@ -80,7 +85,7 @@ impl Reader {
             }
             Origin::Path(path) => Self::of_file(&path, options).map_err(at_path(&path)),
             Origin::Stdin(source, watched) => {
-                Ok(Self { watched: watched.map(Arc::from), ..Self::of_source(&source, options)? })
+                Ok(Self { watched: watched.map(Arc::from), ..Self::of_source(&source, "", options)? })
             }
         }
     }
@@ -88,24 +93,33 @@ impl Reader {
     fn of_file(path: &Path, options: &ReadOptions) -> Result<Self> {
         let file = File::open(path)?;
         let watched = Watched::open(&file, Some(path))?;
-        let reader = Self::of_source(&Source::from_file(file)?, options).map_err(|error| match error.kind() {
-            ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, watched.metadata()) => being_written(),
-            _ => error,
-        })?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let reader =
+            Self::of_source(&Source::from_file(file)?, &name, options).map_err(|error| match error.kind() {
+                ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, watched.metadata()) => being_written(),
+                _ => error,
+            })?;
         Ok(Self { watched: Some(Arc::new(watched)), ..reader })
     }
 
-    fn of_source(source: &Source, options: &ReadOptions) -> Result<Self> {
+    /// `name` is the file's, if it has one.
+    fn of_source(source: &Source, name: &str, options: &ReadOptions) -> Result<Self> {
         let one_pass = options.one_pass && !options.salvage;
+        let takes_any = options.any_file && options.format.is_none();
         match detect(source, options.format, one_pass, &options.context)? {
             Detected::Archive if one_pass => Self::of_archive(source.clone(), options),
             Detected::Archive => Self::of_archive(source.spooled(&options.context.runtime())?, options),
-            Detected::Foreign(scanned) => {
-                source.stop_keeping();
-                Ok(Self::of_files(Files::new(vec![SourceFile::new(String::new(), Some(scanned?))]), options))
+            Detected::Foreign(file) if takes_any => Ok(Self::of_scanned(file.or_bytes(&options.context)?, options)),
+            Detected::Foreign(file) => Ok(Self::of_scanned(file, options)),
+            Detected::Unread(file) if takes_any && !file.is_faulty(name) => {
+                let (file, doubt) = file.into_bytes(name, &options.context)?;
+                let warnings = doubt.iter().map(|doubt| format!("the file is kept as plain bytes: {doubt}")).collect();
+                Ok(Self { warnings, ..Self::of_scanned(file, options) })
             }
             // The damage may be in the magic number.
-            Detected::Unknown(error, source) if options.salvage && error.kind() == ErrorKind::Unsupported => {
+            Detected::Unread(Unread { error, source, handler: None })
+                if options.salvage && error.kind() == ErrorKind::Unsupported =>
+            {
                 let salvaged = Self::of_archive(source.spooled(&options.context.runtime())?, options);
                 match salvaged {
                     Err(failure) if !matches!(failure.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported) => {
@@ -114,8 +128,13 @@ impl Reader {
                     _ => salvaged.ok().filter(|reader| !reader.tensors().is_empty()).ok_or(error),
                 }
             }
-            Detected::Unknown(error, _) => Err(error),
+            Detected::Unread(file) => Err(file.error),
         }
+    }
+
+    fn of_scanned(file: Scanned, options: &ReadOptions) -> Self {
+        file.source.stop_keeping();
+        Self::of_files(Files::new(vec![SourceFile::new(String::new(), Some(file))]), options)
     }
 
     fn of_files(files: Files, options: &ReadOptions) -> Self {
@@ -307,7 +326,7 @@ impl Reader {
         self.member_bytes(path, |len| self.meter(len))
     }
 
-    fn member_bytes(&self, path: &str, meter: impl FnOnce(u64) -> Meter) -> Result<Memory> {
+    pub(super) fn member_bytes(&self, path: &str, meter: impl FnOnce(u64) -> Meter) -> Result<Memory> {
         let missing = || error!(NotFound, "there is no file {path:?}");
         let runtime = &self.workspace.runtime;
         let path = self.links.resolve(path);
@@ -426,19 +445,22 @@ impl Reader {
     ) -> Result<T> {
         let info = &self.tensors()[index];
         let runtime = &self.workspace.runtime;
+        let quantized = self.listing.quantized(index);
+        let stored_meter = if quantized.is_some() { meter.muted() } else { meter };
+        let read = |source: Box<dyn TensorSource + '_>| {
+            let Some(quantized) = quantized else { return read(OpenTensor { info, source, runtime }) };
+            read(OpenTensor { info, source: quantized.open(info, source, &self.workspace, meter)?, runtime })
+        };
         let outcome = match &self.backing {
             Backing::Files(files) => {
-                let source = files.open_tensor(index, &self.workspace, meter);
-                let outcome = source.and_then(|source| read(OpenTensor { info, source, runtime }));
+                let outcome = files.open_tensor(index, &self.workspace, stored_meter).and_then(read);
                 // An archive needs no such check: it has checksums, and may be appended to while it is read.
                 if let Some(watched) = files.watched(index).or(self.watched.as_deref()) {
                     watched.check_content()?;
                 }
                 outcome
             }
-            Backing::Archive(archive) => {
-                archive.with_tensor(index, meter, |source| read(OpenTensor { info, source, runtime }))
-            }
+            Backing::Archive(archive) => archive.with_tensor(index, stored_meter, read),
         };
         outcome.map_err(|error| info.blame(error))
     }

@@ -1,8 +1,9 @@
 //! One file or folder of an input that is no archive.
 
 use super::tree::Reach;
+use crate::context::Context;
 use crate::error::Result;
-use crate::foreign::{Contents, Handler, Probe};
+use crate::foreign::{BYTES, Contents, Handler, Probe};
 use crate::io::{Attributes, Source, Watched};
 use crate::tensor::{MemberInfo, last_values};
 
@@ -24,13 +25,30 @@ pub(crate) struct Scanned {
     pub handler: &'static Handler,
     pub source: Source,
     pub contents: Contents,
+    /// The memory that `contents` takes, here and in a reader.
+    pub listing_bytes: u64,
 }
 
 impl Scanned {
     pub(super) fn new(handler: &'static Handler, probe: &Probe<'_>) -> Result<Self> {
         let contents = (handler.scan)(probe)?;
         contents.check()?;
-        Ok(Self { handler, source: probe.source.clone(), contents })
+        contents.count_against(&probe.budget)?;
+        Ok(Self { handler, source: probe.source.clone(), contents, listing_bytes: probe.budget.spent() })
+    }
+
+    pub(super) fn of_bytes(source: &Source, context: &Context) -> Result<Self> {
+        Self::new(&BYTES, &Probe::new(source, context))
+    }
+
+    /// A zip file may come back from an archive with other bytes, which is not worth it without tensors.
+    pub(super) fn or_bytes(self, context: &Context) -> Result<Self> {
+        let may_change = self.contents.zip_comment.is_some() && self.contents.zip_alignment.is_none();
+        if may_change && self.contents.tensors().next().is_none() {
+            Self::of_bytes(&self.source, context)
+        } else {
+            Ok(self)
+        }
     }
 }
 
@@ -55,7 +73,7 @@ impl SourceFile {
             metadata: Vec::new(),
         };
         if self.link.is_none() {
-            let Scanned { handler, contents, source } = self.scanned.as_ref()?;
+            let Scanned { handler, contents, source, .. } = self.scanned.as_ref()?;
             info.format = Some(handler.name.to_owned());
             info.source_len = contents.len().unwrap_or(0);
             info.stored_len = source.len().filter(|_| self.same_as.is_none()).unwrap_or(0);

@@ -1,12 +1,17 @@
 //! Nested state, stored as JSON in one entry of a file's metadata. `docs/format-state.md` gives the form.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::reader::Reader;
 use super::writer::Writer;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::foreign::{PYTORCH, Probe, pytorch_state, pytorch_state_in_head};
+use crate::io::{Source, Watched};
 use crate::limits::MAX_STATE_DEPTH;
-use crate::tensor::{Placement, State, StateTensor};
+use crate::memory::Memory;
+use crate::tensor::{MemberInfo, Meter, Placement, State, StateTensor};
 
 /// The key of the metadata that holds a file's [`State`].
 pub const STATE_KEY: &str = "ndpress.state";
@@ -35,19 +40,63 @@ impl Writer {
 }
 
 impl Reader {
-    /// The nested state around the tensors, if the file has any. A folder must not have several.
+    /// The nested state around the tensors, if the file has any. That of a PyTorch file is its pickle, read as data. A
+    /// folder must not have several.
     pub fn state(&self) -> Result<Option<State>> {
         let mut stored = self.members().iter().filter_map(|member| {
             let (_, text) = member.metadata.iter().rfind(|(key, _)| key == STATE_KEY)?;
             Some((member, text))
         });
-        let Some((member, text)) = stored.next() else { return Ok(None) };
+        let Some((member, text)) = stored.next() else { return self.pytorch_state() };
         if let Some((other, _)) = stored.next() {
-            return Err(error!(InvalidArgument, "both {:?} and {:?} hold nested state", member.path, other.path));
+            return Err(several(member, other));
         }
         self.workspace().runtime.admit(text.len() as u64 * MOST_EXPANSION)?;
         State::from_json(text).map(Some)
     }
+
+    /// In a folder, only a file that has primary tensors counts.
+    fn pytorch_state(&self) -> Result<Option<State>> {
+        let paths: HashSet<_> = self.primary_tensors().into_iter().map(|index| &self.tensors()[index].member).collect();
+        let mut members = self.members().iter().filter(|member| {
+            member.format.as_deref() == Some(PYTORCH.name) && (member.path.is_empty() || paths.contains(&member.path))
+        });
+        let Some(member) = members.next() else { return Ok(None) };
+        if let Some(other) = members.next() {
+            return Err(several(member, other));
+        }
+        let (path, context) = (&member.path, &self.workspace().context);
+        if let Some(state) = self.state_in_archived_head(path)? {
+            return Ok(Some(state));
+        }
+        let on_disk = self.files().and_then(|files| files.all().iter().find(|file| file.path == *path));
+        let source = match on_disk.and_then(|file| file.scanned.as_ref()) {
+            Some(file) => file.source.clone(),
+            None => Source::from_memory(self.member_bytes(path, |_| Meter::silent())?),
+        };
+        let state = pytorch_state(&Probe::new(&source, context), path);
+        self.on_disk().filter(|_| on_disk.is_some()).try_for_each(Watched::check_content).and(state).map(Some)
+    }
+
+    /// Spares an archive the decoding of all the file, where its pickle comes first.
+    fn state_in_archived_head(&self, path: &str) -> Result<Option<State>> {
+        let Some(archive) = self.archive() else { return Ok(None) };
+        let mut files = archive.catalog().into_iter().flat_map(|catalog| &catalog.members);
+        let Some(file) = files.find(|file| file.member.has_content() && file.member.path == path) else {
+            return Ok(None);
+        };
+        let head = Source::from_memory(Memory::from_vec(archive.bytes_before_tensors(file)?));
+        let entry = archive.first_entry(file)?.map(|entry| entry.name);
+        match pytorch_state_in_head(&Probe::new(&head, &self.workspace().context), entry.as_deref(), path) {
+            // The head may end before the pickle does.
+            Err(error) if error.kind() == ErrorKind::Corrupt => Ok(None),
+            outcome => outcome,
+        }
+    }
+}
+
+fn several(first: &MemberInfo, second: &MemberInfo) -> Error {
+    error!(InvalidArgument, "both {:?} and {:?} hold nested state", first.path, second.path)
 }
 
 fn check_depth(depth: usize) -> Result<()> {

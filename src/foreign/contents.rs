@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use crate::array::{Array, Descriptor, Layout};
 use crate::error::{Result, ensure};
 use crate::io::Source;
-use crate::io::zip::{ZipEntry, ZipListing};
+use crate::io::zip::{MOST_READ_TO_SKIP, ZipEntry, ZipListing};
 use crate::tensor::{ListingBudget, TensorInfo, check_view};
+
+/// About what a part and its source take in memory, but for its name.
+const PART_BYTES: usize = 2 * size_of::<Part>();
 
 /// What a handler found in a file.
 #[derive(Default)]
@@ -17,6 +20,10 @@ pub(crate) struct Contents {
     pub zip_comment: Option<Vec<u8>>,
     /// The bytes of a zip file that belong to no entry, and that writing its entries anew would lose.
     pub stray: u64,
+    /// `Some` for a zip file whose entries must start at multiples of this. It is zipped anew only to round tensors.
+    pub zip_alignment: Option<u32>,
+    /// Whether its format has checksums, but it was written without some.
+    pub lacks_checksums: bool,
     pub metadata: Vec<(String, String)>,
     /// What the file holds besides tensors and metadata, for `convert` to warn that it drops.
     pub extras: Vec<String>,
@@ -48,7 +55,6 @@ pub(crate) enum Body {
     Loaded(Array),
     /// No bytes of its own, but the elements that `layout` picks from those of `part.tensors[storage]`, counted in
     /// the order in which they are stored. That is a [`Body::Elements`] of the same type, listed or not.
-    #[allow(dead_code)]
     View { storage: usize, layout: Layout },
 }
 
@@ -73,8 +79,8 @@ impl Contents {
             parts: parts.collect(),
             zip_comment: Some(zip.comment.clone()),
             stray,
-            metadata: Vec::new(),
             extras: extras.into_iter().collect(),
+            ..Self::default()
         }
     }
 
@@ -99,6 +105,15 @@ impl Contents {
         self.parts.iter().flat_map(|part| &part.tensors)
     }
 
+    /// Counts what the listing keeps in memory besides its tensors, which are counted as they are found.
+    pub(crate) fn count_against(&self, budget: &ListingBudget) -> Result<()> {
+        // The reader has the metadata again, in its list of members.
+        let metadata = self.metadata.iter().map(|pair| 2 * (size_of_val(pair) + pair.0.len() + pair.1.len()));
+        let extras = self.extras.iter().map(|extra| size_of_val(extra) + extra.len());
+        let parts = self.parts.iter().map(|part| PART_BYTES + 2 * part.name().len());
+        budget.admit_bytes(metadata.chain(extras).chain(parts).sum::<usize>() as u64)
+    }
+
     /// The bytes of all parts, unless one is a pipe.
     pub(crate) fn len(&self) -> Option<u64> {
         self.parts.iter().map(|part| part.source.len()).sum()
@@ -117,7 +132,7 @@ impl Body {
 
 impl Located {
     /// Counts what the tensor keeps in memory.
-    pub(super) fn within(self, budget: &mut ListingBudget) -> Result<Self> {
+    pub(super) fn within(self, budget: &ListingBudget) -> Result<Self> {
         budget.admit_tensor(&self.info)?;
         if matches!(self.body, Body::Loaded(_)) {
             budget.admit_bytes(self.info.stored_len.max(self.info.byte_len as u64))?;
@@ -132,10 +147,12 @@ impl Part {
         self.entry.as_ref().map_or("", |entry| &entry.name)
     }
 
-    /// Whether reading its one tensor reads it to its last byte, and so checks its CRC.
+    /// Whether reading its one tensor reads it from its first byte to its last, and so checks its CRC.
     pub(crate) fn ends_with_tensor(&self) -> bool {
         let end = |tensor: &Located| {
-            tensor.body.offset().filter(|_| tensor.info.stored_len > 0).map(|offset| offset + tensor.info.stored_len)
+            let offset =
+                tensor.body.offset().filter(|&offset| offset <= MOST_READ_TO_SKIP && tensor.info.stored_len > 0);
+            offset.map(|offset| offset + tensor.info.stored_len)
         };
         matches!(&self.tensors[..], [only] if end(only).is_some() && end(only) == self.source.len())
     }

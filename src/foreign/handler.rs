@@ -10,7 +10,7 @@ use crate::tensor::TensorInfo;
 pub(crate) struct Handler {
     /// The value of the option `format`.
     pub name: &'static str,
-    /// The extensions that choose this format for an output, in lower case.
+    /// The extensions of its files, in lower case. If it has an encoder, they choose it for an output.
     pub extensions: &'static [&'static str],
     /// Those of the extensions that files of all kinds have, so that they promise nothing about the content.
     pub vague_extensions: &'static [&'static str],
@@ -18,6 +18,8 @@ pub(crate) struct Handler {
     pub sniff: fn(&[u8]) -> bool,
     /// Settles it, for formats whose first bytes do not. A damaged file of this format should pass.
     pub confirm: fn(&Probe<'_>) -> Result<bool>,
+    /// Whether a file that passes both is surely of this format, and so is damaged if it cannot be scanned.
+    pub has_signature: bool,
     /// Finds the tensors. It checks every size against the file's length, and reads no more than it must.
     pub scan: fn(&Probe<'_>) -> Result<Contents>,
     /// Whether `confirm` and `scan` read only a header and need no length. Otherwise a pipe is spooled first.
@@ -53,6 +55,7 @@ impl Handler {
             vague_extensions: &[],
             sniff: |_| false,
             confirm: |_| Ok(true),
+            has_signature: true,
             scan,
             one_pass: false,
             check_piped_len: |_, _| Ok(()),

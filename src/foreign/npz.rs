@@ -1,18 +1,20 @@
 //! NumPy's `.npz`: a zip file of `.npy` files.
 
+use std::collections::HashSet;
+
 use super::contents::Contents;
 use super::handler::Handler;
 use super::npy;
 use super::probe::Probe;
 use crate::error::{Result, ensure};
 use crate::io::Sink;
-use crate::io::zip::{self, ZipEntry, ZipSink};
-use crate::tensor::{ListingBudget, TensorInfo};
+use crate::io::zip::{self, ZipEntry, ZipListing, ZipSink};
+use crate::tensor::TensorInfo;
 
 pub(crate) const HANDLER: Handler = Handler {
     extensions: &["npz"],
     sniff: zip::sniff,
-    confirm: |probe| probe.is_zip_with(|zip| zip.entries.is_empty() || zip.has(|name| name.ends_with(SUFFIX))),
+    confirm: |probe| probe.is_zip_with(has_arrays, |name| name.ends_with(SUFFIX)),
     encoder: Some(|sink, options| Ok(npy::encoder(Npz { zip: ZipSink::new(sink, &[])?, deflated: options.deflate }))),
     checksummed: true,
     suits_salvage: |_| true,
@@ -22,18 +24,34 @@ pub(crate) const HANDLER: Handler = Handler {
 
 const SUFFIX: &str = ".npy";
 
+fn has_arrays(zip: &ZipListing) -> Result<bool> {
+    if zip.entries.is_empty() || zip.has(|name| name.ends_with(SUFFIX)) {
+        return Ok(true);
+    }
+    for listed in &zip.entries {
+        if npy::starts_as_array(&listed.content)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// As in NumPy, an entry's content makes it an array, and its name only loses the suffix if no other entry has the rest.
 fn scan(probe: &Probe<'_>) -> Result<Contents> {
-    let context = probe.context;
-    let mut contents = Contents::of_zip(probe.zip()?);
-    let mut budget = ListingBudget::new(context);
-    for part in &mut contents.parts {
-        match part.name().strip_suffix(SUFFIX).filter(|_| !part.name().starts_with("__MACOSX/")) {
-            Some(name) => {
-                let located =
-                    npy::locate(name, &part.source, 0, context).and_then(|(located, _)| located.within(&mut budget));
-                part.tensors.push(located.map_err(|error| error.within(format_args!("tensor {name:?}")))?);
-            }
-            None => contents.extras.push(format!("the zip entry {:?}", part.name())),
+    let zip = probe.zip()?;
+    let entries: HashSet<&str> = zip.entries.iter().map(|listed| listed.entry.name.as_str()).collect();
+    let mut contents = Contents::of_zip(zip);
+    for (part, listed) in contents.parts.iter_mut().zip(&zip.entries) {
+        let entry = listed.entry.name.as_str();
+        if !npy::starts_as_array(&part.source)? {
+            contents.extras.push(format!("the zip entry {entry:?}"));
+            continue;
+        }
+        let name = entry.strip_suffix(SUFFIX).filter(|name| !entries.contains(name)).unwrap_or(entry);
+        let located = npy::locate(name, &part.source, 0, probe);
+        match located.map_err(|error| error.within(format_args!("tensor {name:?}")))? {
+            Some((located, _)) => part.tensors.push(located),
+            None => contents.extras.push(format!("the object array {name:?}, which is a pickle")),
         }
     }
     Ok(contents)

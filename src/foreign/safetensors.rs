@@ -19,7 +19,7 @@ use crate::tensor::TensorInfo;
 
 pub(crate) const HANDLER: Handler = Handler {
     extensions: &["safetensors"],
-    sniff: |head| matches!(head, [_, _, _, _, 0, 0, 0, 0, rest @ ..] if rest.trim_ascii_start().starts_with(b"{")),
+    sniff,
     one_pass: true,
     encoder: Some(|sink, _| {
         Ok(Box::new(SafetensorsEncoder {
@@ -56,6 +56,13 @@ const TYPES: &[(DType, Dtype)] = &[
     (DType::Float64, Dtype::F64),
     (DType::Complex64, Dtype::C64),
 ];
+
+/// A length, and the start of a JSON object. The brace alone would be any dump of int64 whose second number is 123.
+fn sniff(head: &[u8]) -> bool {
+    let [_, _, _, _, 0, 0, 0, 0, json @ ..] = head else { return false };
+    let members = json.trim_ascii_start().strip_prefix(b"{");
+    members.is_some_and(|members| matches!(members.trim_ascii_start(), [] | [b'"' | b'}', ..]))
+}
 
 fn scan(probe: &Probe<'_>) -> Result<Contents> {
     let source = probe.source;
@@ -98,7 +105,8 @@ fn scan_header(probe: &Probe<'_>) -> Result<(Contents, u64)> {
             ),
         };
         let body = Body::Elements { offset: (8 + len).saturating_add(tensor.data_offsets.0 as u64), big_endian: false };
-        Ok(Located { info: info.map_err(|error| error.within(format_args!("tensor {name:?}")))?, body })
+        Located { info: info.map_err(|error| error.within(format_args!("tensor {name:?}")))?, body }
+            .within(&probe.budget)
     };
     let mut contents = Contents::of(source, listed.into_iter().map(locate).collect::<Result<_>>()?);
     contents.metadata.extend(header.metadata().clone().into_iter().flatten());

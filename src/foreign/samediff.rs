@@ -20,6 +20,7 @@ pub(crate) const HANDLER: Handler = Handler {
     extensions: &["fb"],
     sniff,
     confirm,
+    has_signature: false,
     describes_model: true,
     is_optimizer_state: |tensor| tensor.name.starts_with(UPDATER_STATE),
     encoder: Some(encoder),
@@ -29,10 +30,12 @@ pub(crate) const HANDLER: Handler = Handler {
 /// Starts the names of the updater's arrays.
 const UPDATER_STATE: &str = "updaterState/";
 
-/// A FlatBuffer has no magic number: it starts with the aligned offset of its root table.
+/// A FlatBuffer has no magic number: it starts with the aligned offset of its root table. Those of TFLite, ONNX
+/// Runtime and ExecuTorch go on with a file identifier, which SameDiff's lack.
 fn sniff(head: &[u8]) -> bool {
     let root = head.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize);
-    root != 0 && root.is_multiple_of(4) && root < MAX_GRAPH_BYTES
+    let has_identifier = head.get(4..8).is_some_and(|bytes| bytes.iter().all(u8::is_ascii_alphanumeric));
+    !has_identifier && root != 0 && root.is_multiple_of(4) && root < MAX_GRAPH_BYTES
 }
 
 /// Whether the root is a table with about a graph's number of slots, whose variables or nodes lie inside it.
@@ -73,13 +76,14 @@ fn scan(probe: &Probe<'_>) -> Result<Contents> {
             name = format!("{name}#{}", tensors.len());
         }
         let layout = stored.info.layout();
-        tensors.push(if stored.dtype.size().is_some() && layout.dense_axes().is_some() {
+        let located = if stored.dtype.size().is_some() && layout.dense_axes().is_some() {
             let body = Body::Elements { offset: offset as u64, big_endian: stored.byte_order == ByteOrder::Big };
             Located { info: TensorInfo::laid_out(&name, stored.dtype, layout)?, body }
         } else {
             let array = stored.load(&runtime)?.array().clone();
             Located { info: TensorInfo::of_array(&name, &array)?, body: Body::Loaded(array) }
-        });
+        };
+        tensors.push(located.within(&probe.budget)?);
     }
     let mut contents = Contents::of(source, tensors);
     let has_more = !graph.nodes.is_empty() || graph.variables.iter().any(|variable| variable.array.is_none());

@@ -1,12 +1,14 @@
 //! The table of foreign formats.
 
 use super::handler::Handler;
-use super::{bytes, nd4j, npy, npz, safetensors, samediff};
+use super::{bytes, gguf, nd4j, npy, npz, pytorch, safetensors, samediff};
 
 /// In the order in which they are tried on a file.
 pub(crate) const HANDLERS: &[&Handler] = &[
     &npy::HANDLER,
+    &gguf::HANDLER,
     &nd4j::DL4J,
+    &pytorch::HANDLER,
     &npz::HANDLER,
     &nd4j::STREAM,
     &nd4j::DATASET,

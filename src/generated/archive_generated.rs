@@ -343,6 +343,7 @@ impl<'a> Member<'a> {
   pub const VT_MODIFIED: ::flatbuffers::VOffsetT = 16;
   pub const VT_MODIFIED_NANOS: ::flatbuffers::VOffsetT = 18;
   pub const VT_LINK: ::flatbuffers::VOffsetT = 20;
+  pub const VT_ZIP_ALIGNMENT: ::flatbuffers::VOffsetT = 22;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -355,6 +356,7 @@ impl<'a> Member<'a> {
   ) -> ::flatbuffers::WIPOffset<Member<'bldr>> {
     let mut builder = MemberBuilder::new(_fbb);
     if let Some(x) = args.modified { builder.add_modified(x); }
+    builder.add_zip_alignment(args.zip_alignment);
     if let Some(x) = args.link { builder.add_link(x); }
     builder.add_modified_nanos(args.modified_nanos);
     if let Some(x) = args.comment { builder.add_comment(x); }
@@ -436,6 +438,14 @@ impl<'a> Member<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Member::VT_LINK, None)}
   }
+  /// Unless it is 0, a `Zip` is restored as PyTorch lays one out: no entry deflated, each at a multiple of this.
+  #[inline]
+  pub fn zip_alignment(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Member::VT_ZIP_ALIGNMENT, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Member<'_> {
@@ -453,6 +463,7 @@ impl ::flatbuffers::Verifiable for Member<'_> {
      .visit_field::<i64>("modified", Self::VT_MODIFIED, false)?
      .visit_field::<u32>("modified_nanos", Self::VT_MODIFIED_NANOS, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("link", Self::VT_LINK, false)?
+     .visit_field::<u32>("zip_alignment", Self::VT_ZIP_ALIGNMENT, false)?
      .finish();
     Ok(())
   }
@@ -467,6 +478,7 @@ pub struct MemberArgs<'a> {
     pub modified: Option<i64>,
     pub modified_nanos: u32,
     pub link: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub zip_alignment: u32,
 }
 impl<'a> Default for MemberArgs<'a> {
   #[inline]
@@ -481,6 +493,7 @@ impl<'a> Default for MemberArgs<'a> {
       modified: None,
       modified_nanos: 0,
       link: None,
+      zip_alignment: 0,
     }
   }
 }
@@ -527,6 +540,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> MemberBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Member::VT_LINK, link);
   }
   #[inline]
+  pub fn add_zip_alignment(&mut self, zip_alignment: u32) {
+    self.fbb_.push_slot::<u32>(Member::VT_ZIP_ALIGNMENT, zip_alignment, 0);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> MemberBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     MemberBuilder {
@@ -553,6 +570,7 @@ impl ::core::fmt::Debug for Member<'_> {
       ds.field("modified", &self.modified());
       ds.field("modified_nanos", &self.modified_nanos());
       ds.field("link", &self.link());
+      ds.field("zip_alignment", &self.zip_alignment());
       ds.finish()
   }
 }
@@ -894,6 +912,7 @@ impl<'a> Tensor<'a> {
   pub const VT_BASE: ::flatbuffers::VOffsetT = 42;
   pub const VT_BASE_TENSOR: ::flatbuffers::VOffsetT = 44;
   pub const VT_UNLISTED: ::flatbuffers::VOffsetT = 46;
+  pub const VT_ELEMENT_SHAPE: ::flatbuffers::VOffsetT = 48;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -909,6 +928,7 @@ impl<'a> Tensor<'a> {
     builder.add_features(args.features);
     builder.add_bits(args.bits);
     builder.add_byte_len(args.byte_len);
+    if let Some(x) = args.element_shape { builder.add_element_shape(x); }
     if let Some(x) = args.base_tensor { builder.add_base_tensor(x); }
     if let Some(x) = args.base { builder.add_base(x); }
     if let Some(x) = args.view { builder.add_view(x); }
@@ -1102,6 +1122,15 @@ impl<'a> Tensor<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<bool>(Tensor::VT_UNLISTED, Some(false)).unwrap()}
   }
+  /// For an uninterpreted type whose elements share their bytes in blocks: the shape, in elements. All other fields
+  /// describe its bytes, as a vector of 8 `bits`.
+  #[inline]
+  pub fn element_shape(&self) -> Option<::flatbuffers::Vector<'a, u64>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u64>>>(Tensor::VT_ELEMENT_SHAPE, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Tensor<'_> {
@@ -1132,6 +1161,7 @@ impl ::flatbuffers::Verifiable for Tensor<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("base", Self::VT_BASE, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("base_tensor", Self::VT_BASE_TENSOR, false)?
      .visit_field::<bool>("unlisted", Self::VT_UNLISTED, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u64>>>("element_shape", Self::VT_ELEMENT_SHAPE, false)?
      .finish();
     Ok(())
   }
@@ -1159,6 +1189,7 @@ pub struct TensorArgs<'a> {
     pub base: Option<::flatbuffers::WIPOffset<&'a str>>,
     pub base_tensor: Option<::flatbuffers::WIPOffset<&'a str>>,
     pub unlisted: bool,
+    pub element_shape: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u64>>>,
 }
 impl<'a> Default for TensorArgs<'a> {
   #[inline]
@@ -1186,6 +1217,7 @@ impl<'a> Default for TensorArgs<'a> {
       base: None,
       base_tensor: None,
       unlisted: false,
+      element_shape: None,
     }
   }
 }
@@ -1284,6 +1316,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> TensorBuilder<'a, 'b, A> {
     self.fbb_.push_slot::<bool>(Tensor::VT_UNLISTED, unlisted, false);
   }
   #[inline]
+  pub fn add_element_shape(&mut self, element_shape: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u64>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Tensor::VT_ELEMENT_SHAPE, element_shape);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> TensorBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     TensorBuilder {
@@ -1324,6 +1360,7 @@ impl ::core::fmt::Debug for Tensor<'_> {
       ds.field("base", &self.base());
       ds.field("base_tensor", &self.base_tensor());
       ds.field("unlisted", &self.unlisted());
+      ds.field("element_shape", &self.element_shape());
       ds.finish()
   }
 }

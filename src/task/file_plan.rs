@@ -62,7 +62,8 @@ pub(super) fn plan_files<'a>(
 
 /// Whether `compress` stores a file as its zip entries even when no tensor is rounded.
 pub(super) fn is_inflated(file: &Scanned) -> bool {
-    file.contents.stray == 0 && file.contents.parts.iter().any(|part| part.start.is_none())
+    let may_change = file.contents.stray == 0 && file.contents.zip_alignment.is_none();
+    may_change && file.contents.parts.iter().any(|part| part.start.is_none())
 }
 
 impl PartPlan<'_> {
@@ -100,12 +101,15 @@ impl FilePlan<'_> {
     fn settle_zip(&mut self, zip: &Scanned, warnings: &mut Vec<String>) {
         let is_rounded = self.rounded().next().is_some();
         let stray = zip.contents.stray;
-        if stray == 0 {
-            self.by_entries = is_rounded || is_inflated(zip);
+        self.by_entries = is_inflated(zip) || (is_rounded && stray == 0);
+        if self.by_entries {
             return;
         }
         let name = if self.file.path.is_empty() { "the zip file".to_owned() } else { format!("{:?}", self.file.path) };
-        let whole = format!("{name} has {stray} bytes outside its entries, and is kept byte for byte");
+        let whole = match stray {
+            0 => format!("{name} is kept byte for byte"),
+            _ => format!("{name} has {stray} bytes outside its entries, and is kept byte for byte"),
+        };
         if is_rounded {
             for planned in &mut self.parts {
                 planned.codecs.fill(None);
@@ -158,11 +162,13 @@ impl FilePlan<'_> {
         // Owners and groups mean nothing on another machine.
         let attributes = Attributes { group: None, ..found };
         let comment = scanned.as_ref().and_then(|scanned| scanned.contents.zip_comment.clone());
+        let zip_alignment = scanned.as_ref().and_then(|scanned| scanned.contents.zip_alignment);
         Member {
             path: path.clone(),
             format: scanned.as_ref().map(|scanned| scanned.handler.name.to_owned()),
             executable: scanned.is_some() && attributes.mode.is_some_and(|mode| mode & OWNER_RUNS != 0),
             comment: comment.filter(|_| self.by_entries).unwrap_or_default(),
+            zip_alignment: zip_alignment.filter(|_| self.by_entries),
             attributes,
             link: link.clone(),
             ..Member::new(kind)

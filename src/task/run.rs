@@ -34,7 +34,7 @@ impl Task {
             ));
         }
         let between_paths = input.as_path().is_some() && output.is_on_disk();
-        let reader = self.open(input, true)?;
+        let reader = Reader::with_options(input, &ReadOptions { one_pass: true, any_file: true, ..self.read.clone() })?;
         let guard = Guard::new(&reader, Some(&self.protected));
         guard.check(&output)?;
         let bases = self.read.bases.without(|id| guard.is_input(id));

@@ -4,12 +4,15 @@ use std::io::{self, BufReader};
 
 use super::incomplete;
 use super::report::{Report, TensorReport};
-use super::wording::some_of;
+use super::wording::{first_of, some_of};
 use crate::archive::{Archive, Step};
 use crate::error::{Result, ensure};
-use crate::file::Reader;
-use crate::foreign::Probe;
+use crate::file::{Reader, Scanned};
+use crate::foreign::{BYTES, Probe};
 use crate::io::PIECE;
+
+/// The most files that a warning names as not checked.
+const MOST_UNCHECKED: usize = 100;
 
 /// Reads and decodes everything in the reader's input, and checks every checksum that its format has.
 ///
@@ -41,7 +44,9 @@ fn verify_archive(reader: &Reader, archive: &Archive, total: u64) -> Result<Repo
 
 fn verify_files(reader: &Reader, total: u64) -> Result<Report> {
     let meter = reader.meter(total);
-    for index in 0..reader.tensors().len() {
+    // A view has no bytes of its own, and may have far more elements than the file.
+    let is_view = |index| reader.files().is_some_and(|files| files.is_view(index));
+    for index in (0..reader.tensors().len()).filter(|&index| !is_view(index)) {
         reader.with_tensor(index, &meter, |tensor| tensor.check())?;
     }
     let mut input_len = reader.input_len().unwrap_or(0);
@@ -59,5 +64,20 @@ fn verify_files(reader: &Reader, total: u64) -> Result<Report> {
         }
     }
     let tensors = reader.tensors().iter().cloned().map(TensorReport::unchanged).collect();
-    Ok(Report { input_len, tensors, warnings: reader.warnings().to_vec(), ..Report::default() })
+    let warnings = reader.warnings().iter().cloned().chain(unchecked(reader)).collect();
+    Ok(Report { input_len, tensors, warnings, ..Report::default() })
+}
+
+/// Names the files of which nothing can be said, and those that lack their format's checksums.
+fn unchecked(reader: &Reader) -> impl Iterator<Item = String> {
+    let warning = |test: fn(&Scanned) -> bool, why: &str| {
+        let files = reader.files()?.all().iter().filter(|file| file.scanned.as_ref().is_some_and(test));
+        let name = |path: &str| if path.is_empty() { "the file".to_owned() } else { format!("{path:?}") };
+        let names: Vec<_> = files.map(|file| name(&file.path)).collect();
+        (!names.is_empty()).then(|| format!("{why}: {}", first_of(&names, MOST_UNCHECKED, ", ")))
+    };
+    let plain = warning(|file| file.handler.name == BYTES.name, "not checked, being of no format that ndpress reads");
+    plain
+        .into_iter()
+        .chain(warning(|file| file.contents.lacks_checksums, "saved without CRCs, so the data is not checked"))
 }

@@ -10,7 +10,12 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 
 /// The first few of `items`, and the count of the rest.
 pub(super) fn some_of(items: &[String], separator: &str) -> String {
-    let (named, rest) = items.split_at(items.len().min(MOST_NAMED));
+    first_of(items, MOST_NAMED, separator)
+}
+
+/// The first `most` of `items`, and the count of the rest.
+pub(super) fn first_of(items: &[String], most: usize, separator: &str) -> String {
+    let (named, rest) = items.split_at(items.len().min(most));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     named.join(separator) + &more
 }

@@ -20,7 +20,7 @@ pub struct TensorInfo {
     pub dtype: DType,
     /// For an opaque tensor, its source format and that format's name for the type, as in `safetensors:F4`.
     pub type_text: Option<String>,
-    /// The bits in one element; 0 for strings.
+    /// The bits in one element; 0 for strings, and for an opaque type that stores its elements in blocks.
     pub bits: u64,
     /// The size of each dimension.
     pub shape: Vec<usize>,
@@ -77,6 +77,22 @@ impl TensorInfo {
         let bytes = (layout.len() as u128 * u128::from(bits)).div_ceil(8);
         ensure!(bytes <= isize::MAX as u128, Limit, "the shape {shape:?} overflows: its size does not fit in 63 bits");
         Ok(Self { type_text: Some(type_text), ..Self::sized(name, DType::Opaque, &layout, bits, bytes as usize)? })
+    }
+
+    /// A tensor of a type that ndpress does not interpret, whose elements share their bytes in blocks.
+    pub(crate) fn in_blocks(name: &str, type_text: String, shape: &[usize], byte_len: u64) -> Result<Self> {
+        let fits = isize::try_from(byte_len).is_ok();
+        ensure!(fits, Limit, "the shape {shape:?} overflows: its size does not fit in 63 bits");
+        Ok(Self {
+            byte_len: byte_len as usize,
+            stored_len: byte_len,
+            ..Self::opaque(name, type_text, 0, shape, Order::C)?
+        })
+    }
+
+    /// Whether it is such a tensor, with any bytes.
+    pub(crate) fn is_in_blocks(&self) -> bool {
+        self.dtype == DType::Opaque && self.bits == 0 && self.byte_len > 0
     }
 
     /// Describes the elements of `array`, whether it is compressed or not.

@@ -35,8 +35,8 @@ fn no_npy_header_takes_long_or_overflows_the_stack() {
 
 #[test]
 fn a_record_type_keeps_its_names_however_python_spelt_them() {
-    let descr = r#"[(u'shape', '<i2', (2L,)), (("it's", 'é\x1b\\\n\u4e2d😀'), [('c', '|b1')])]"#;
-    let file = npy(&format!("{{'shape': (1L, 2L),\n \"descr\": {descr}, 'fortran_order': True}}  \n"), &[7; 10]);
+    let descr = r#"[(u'shape', '<i2', (2,)), (("it's", 'é\x1b\\\n\u4e2d😀'), [('c', '|b1')])]"#;
+    let file = npy(&format!("{{'shape': (1, 2),\n \"descr\": {descr}, 'fortran_order': True}}  \n"), &[7; 10]);
     let expected = r"numpy:[('shape', '<i2', (2,)), (('it\'s', '\xe9\x1b\\\x0a\u4e2d\U0001f600'), [('c', '|b1')])]";
     let writer = Writer::with_options(Output::memory(), &WriteOptions::default().with("format", "npy").unwrap());
     let rewritten = format::convert(&open(&file).unwrap(), writer.unwrap(), |_| Choice::Keep).unwrap().output.unwrap();

@@ -157,7 +157,10 @@ fn near_misses_are_named() {
     let cases = [
         (Vec::new(), "the file is empty"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n".to_vec(), "Git LFS pointer"),
-        (b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.\x80\x02".to_vec(), "PyTorch pickle"),
+        (
+            b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.\x80\x02".to_vec(),
+            "the pickle is damaged or cut short",
+        ),
         (b"<!DOCTYPE html><title>404</title>".to_vec(), "web page"),
         (npy("{'descr': '|O', 'fortran_order': False, 'shape': (1,), }"), "object array"),
         (npy("{'descr': [('a', '<f4'), ('b', '|O')], 'fortran_order': False, 'shape': (1,), }"), "object array"),

@@ -36,11 +36,11 @@ fn pipes_carry_the_data_and_nothing_else() {
 fn several_inputs_go_on_after_a_bad_one() {
     let sandbox = Sandbox::new();
     sandbox.ok("convert m.safetensors -o b.npy --only b.*");
-    fs::write(sandbox.path("empty"), "").unwrap();
+    fs::write(sandbox.path("empty.npy"), "").unwrap();
     fs::create_dir(sandbox.path("out")).unwrap();
-    let ran = sandbox.pipe("compress m.safetensors empty missing b.npy -o out", &[], 1);
+    let ran = sandbox.pipe("compress m.safetensors empty.npy missing b.npy -o out", &[], 1);
     assert!(
-        ran.stderr.contains("ndpress: empty: the file is empty")
+        ran.stderr.contains("ndpress: empty.npy: the file is empty")
             && ran.stderr.contains("ndpress: missing: No such file")
     );
     sandbox.ok("decompress out/b.npy.ndp out/m.safetensors.ndp");

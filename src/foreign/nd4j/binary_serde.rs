@@ -69,8 +69,7 @@ impl Start {
 }
 
 fn scan(probe: &Probe<'_>) -> Result<Contents> {
-    let &Probe { source, context, .. } = probe;
-    scan_row(locate, |offset| Ok(source.len() > Some(offset)), source, context)
+    scan_row(locate, |offset| Ok(probe.source.len() > Some(offset)), probe)
 }
 
 fn locate(name: &str, source: &Source, start: u64, context: &Context) -> Result<(Located, u64)> {

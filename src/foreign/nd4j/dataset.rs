@@ -28,11 +28,12 @@ const FLAGS: [u8; 4] = [FEATURES, LABELS, 8, 16];
 const FEATURES: u8 = 1;
 const LABELS: u8 = 2;
 const LABELS_ARE_FEATURES: u8 = 4;
-/// Serialized Java objects follow the arrays.
+/// These two follow the arrays, as serialized Java objects.
 const METADATA: u8 = 32;
+const LABEL_NAMES: u8 = 64;
 
 fn is_known(flags: u8) -> bool {
-    flags < 2 * METADATA
+    flags < 2 * LABEL_NAMES
 }
 
 fn scan(probe: &Probe<'_>) -> Result<Contents> {
@@ -43,14 +44,19 @@ fn scan(probe: &Probe<'_>) -> Result<Contents> {
     for (&name, flag) in DataSet::NAMES.iter().zip(FLAGS) {
         if flags & flag != 0 {
             let (located, next) = locate_with(stream::locate, name, source, end, context)?;
-            tensors.push(located);
+            tensors.push(located.within(&probe.budget)?);
             end = next;
         } else if let (LABELS, true, [features]) = (flag, flags & LABELS_ARE_FEATURES != 0, &tensors[..]) {
             let info = TensorInfo { name: name.to_owned(), ..features.info.clone() };
             tensors.push(Located { info, body: features.body.clone() });
         }
     }
-    let after = if flags & METADATA == 0 { "the last array" } else { "the last array, with the examples' metadata" };
+    let after = match (flags & METADATA != 0, flags & LABEL_NAMES != 0) {
+        (false, false) => "the last array",
+        (true, false) => "the last array, with the examples' metadata",
+        (false, true) => "the last array, with the labels' names",
+        (true, true) => "the last array, with the examples' metadata and the labels' names",
+    };
     Ok(with_rest(Contents::of(source, tensors), source, end, after))
 }
 

@@ -13,7 +13,7 @@ use crate::limits::MAX_TEXT_BYTES;
 
 pub(crate) const HANDLER: Handler = Handler {
     sniff: zip::sniff,
-    confirm: |probe| probe.is_zip_with(|zip| zip.has(|name| name == CONFIGURATION)),
+    confirm: |probe| probe.is_zip_with(|zip| Ok(zip.has(|name| name == CONFIGURATION)), |name| name == CONFIGURATION),
     checksummed: true,
     describes_model: true,
     is_optimizer_state: |tensor| tensor.name == UPDATER_STATE,
@@ -44,7 +44,7 @@ fn scan(probe: &Probe<'_>) -> Result<Contents> {
         if let Some(name) = entry.strip_suffix(SUFFIX).filter(|name| Model::NAMES.contains(name)) {
             if len > 0 {
                 let (located, _) = locate_with(stream::locate, name, &part.source, 0, context)?;
-                part.tensors.push(located);
+                part.tensors.push(located.within(&probe.budget)?);
             }
         } else if entry == CONFIGURATION
             && len < (MAX_TEXT_BYTES - CONFIGURATION.len()) as u64

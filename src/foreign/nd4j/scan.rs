@@ -3,8 +3,8 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::foreign::contents::{Contents, Located};
+use crate::foreign::probe::Probe;
 use crate::io::Source;
-use crate::tensor::ListingBudget;
 
 /// Finds the array of that name at an offset, and where it ends.
 pub(super) type Locate = fn(&str, &Source, u64, &Context) -> Result<(Located, u64)>;
@@ -22,17 +22,14 @@ pub(super) fn locate_with(
 }
 
 /// Finds one array, and more for as long as `goes_on` says that one starts at an offset.
-pub(super) fn scan_row(
-    locate: Locate,
-    goes_on: impl Fn(u64) -> Result<bool>,
-    source: &Source,
-    context: &Context,
-) -> Result<Contents> {
-    let (mut tensors, mut end, mut budget) = (Vec::new(), 0, ListingBudget::new(context));
+pub(super) fn scan_row(locate: Locate, goes_on: impl Fn(u64) -> Result<bool>, probe: &Probe<'_>) -> Result<Contents> {
+    let &Probe { source, context, .. } = probe;
+    let mut tensors = Vec::new();
+    let mut end = 0;
     while tensors.is_empty() || goes_on(end)? {
         let name = if tensors.is_empty() { "array".to_owned() } else { format!("array_{}", tensors.len()) };
         let (located, next) = locate_with(locate, &name, source, end, context)?;
-        tensors.push(located.within(&mut budget)?);
+        tensors.push(located.within(&probe.budget)?);
         end = next;
     }
     Ok(with_rest(Contents::of(source, tensors), source, end, "the last array"))

@@ -57,9 +57,8 @@ pub(super) fn sniff(head: &[u8]) -> bool {
 }
 
 fn scan(probe: &Probe<'_>) -> Result<Contents> {
-    let &Probe { source, context, .. } = probe;
     // `Nd4j.write` may be called again on one stream.
-    scan_row(locate, |offset| Ok(sniff(&peek(source, offset, Header::MAX_LEN)?)), source, context)
+    scan_row(locate, |offset| Ok(sniff(&peek(probe.source, offset, Header::MAX_LEN)?)), probe)
 }
 
 pub(super) fn locate(name: &str, source: &Source, start: u64, context: &Context) -> Result<(Located, u64)> {

@@ -2,7 +2,6 @@
 
 use super::literal::{Literal, malformed};
 use crate::array::Order;
-use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::io::Cursor;
 use crate::limits::MAX_NPY_HEADER_BYTES;
@@ -11,23 +10,7 @@ pub(super) const MAGIC: &[u8; 6] = b"\x93NUMPY";
 /// The data starts at a multiple of this.
 const ALIGN: usize = 64;
 
-/// NumPy's names of the types that ndpress interprets, without the byte order.
-const TYPES: &[(DType, &str)] = &[
-    (DType::Bool, "b1"),
-    (DType::Int8, "i1"),
-    (DType::Int16, "i2"),
-    (DType::Int32, "i4"),
-    (DType::Int64, "i8"),
-    (DType::UInt8, "u1"),
-    (DType::UInt16, "u2"),
-    (DType::UInt32, "u4"),
-    (DType::UInt64, "u8"),
-    (DType::Float16, "f2"),
-    (DType::Float32, "f4"),
-    (DType::Float64, "f8"),
-    (DType::Complex64, "c8"),
-    (DType::Complex128, "c16"),
-];
+const KEYS: [&str; 3] = ["descr", "fortran_order", "shape"];
 
 pub(super) struct Header {
     pub descr: Literal,
@@ -38,11 +21,16 @@ pub(super) struct Header {
 impl Header {
     pub(super) fn read(cursor: &mut Cursor) -> Result<Self> {
         ensure!(cursor.array()? == *MAGIC, Corrupt, "this is not a .npy file: it lacks NumPy's magic number");
-        let [version, _] = cursor.array()?;
-        let len = match version {
-            1 => usize::from(u16::from_le_bytes(cursor.array()?)),
-            2 | 3 => u32::from_le_bytes(cursor.array()?) as usize,
-            _ => return Err(error!(Unsupported, "this .npy file has version {version}, but ndpress reads 1 to 3")),
+        let [version, minor] = cursor.array()?;
+        let len = match (version, minor) {
+            (1, 0) => usize::from(u16::from_le_bytes(cursor.array()?)),
+            (2 | 3, 0) => u32::from_le_bytes(cursor.array()?) as usize,
+            _ => {
+                return Err(error!(
+                    Unsupported,
+                    "this .npy file has version {version}.{minor}, but ndpress reads 1.0, 2.0 and 3.0"
+                ));
+            }
         };
         ensure!(
             len <= MAX_NPY_HEADER_BYTES,
@@ -55,7 +43,10 @@ impl Header {
             3 => String::from_utf8(bytes).map_err(|_| malformed("it is not UTF-8"))?,
             _ => bytes.into_iter().map(char::from).collect(),
         };
-        let fields = Literal::parse(&text)?;
+        let fields = Literal::parse(&text, version < 3)?;
+        if fields.keys().any(|key| !key.text().is_some_and(|key| KEYS.contains(&key))) {
+            return Err(malformed("it has other keys than descr, fortran_order and shape"));
+        }
         let field = |key: &str| fields.get(key).ok_or_else(|| malformed(&format!("it has no {key}")));
         let &Literal::Bool(fortran) = field("fortran_order")? else {
             return Err(malformed("fortran_order is not a bool"));
@@ -81,57 +72,10 @@ impl Header {
         bytes.extend(text.bytes().chain(std::iter::repeat(b' ')).take(len - 1).chain([b'\n']));
         Ok(bytes)
     }
-
-    /// The type without its byte order, and whether that is big-endian. `None` for records.
-    pub(super) fn plain_type(&self) -> Option<(&str, bool)> {
-        self.descr.text().map(|text| (text.trim_start_matches(['<', '>', '|', '=']), text.starts_with('>')))
-    }
-}
-
-pub(super) fn dtype_of(name: &str) -> Option<DType> {
-    TYPES.iter().find(|(_, known)| *known == name).map(|(dtype, _)| *dtype)
-}
-
-pub(super) fn descr_of(dtype: DType) -> Option<Literal> {
-    let order = if dtype.size() == Some(1) { '|' } else { '<' };
-    TYPES.iter().find(|(known, _)| *known == dtype).map(|(_, name)| Literal::Text(format!("{order}{name}")))
-}
-
-/// The bytes in one element of any type.
-pub(super) fn item_size(descr: &Literal) -> Result<u64> {
-    let size = match descr {
-        Literal::Text(text) => {
-            let mut name = text.trim_start_matches(['<', '>', '|', '=']).chars();
-            let kind = name.next();
-            ensure!(
-                kind != Some('O'),
-                Unsupported,
-                "this is an object array, stored as a pickle, which only running its code can read; save it with a numeric or string type"
-            );
-            let count = name.as_str().split('[').next().and_then(|digits| digits.parse::<u64>().ok());
-            count.and_then(|count| count.checked_mul(if kind == Some('U') { 4 } else { 1 }))
-        }
-        Literal::List(fields) => {
-            let sizes = fields.iter().map(field_size).collect::<Result<Vec<_>>>()?;
-            sizes.into_iter().try_fold(0u64, |total, size| total.checked_add(size?))
-        }
-        _ => None,
-    };
-    size.filter(|&size| size <= u64::MAX / 8).ok_or_else(|| malformed("its descr gives no element size"))
-}
-
-fn field_size(field: &Literal) -> Result<Option<u64>> {
-    Ok(match field.items() {
-        Some([_, descr]) => Some(item_size(descr)?),
-        Some([_, descr, shape]) => {
-            sizes(shape)?.iter().try_fold(item_size(descr)?, |total, &size| total.checked_mul(size as u64))
-        }
-        _ => None,
-    })
 }
 
 fn sizes(shape: &Literal) -> Result<Vec<usize>> {
-    let size = |size: &Literal| if let &Literal::Size(size) = size { usize::try_from(size).ok() } else { None };
-    let sizes = shape.items().and_then(|sizes| sizes.iter().map(size).collect());
-    sizes.ok_or_else(|| malformed("a shape is not a tuple of sizes"))
+    let size = |size: &Literal| usize::try_from(size.size()?).ok();
+    let sizes = if let Literal::Tuple(sizes) = shape { sizes.iter().map(size).collect() } else { None };
+    sizes.ok_or_else(|| malformed("its shape is not a tuple of sizes"))
 }

@@ -1,5 +1,6 @@
 //! NumPy's `.npy`, versions 1 to 3.
 
+mod descr;
 mod header;
 mod literal;
 
@@ -10,12 +11,13 @@ use super::probe::Probe;
 use crate::array::{Array, Layout, Order, shape, strings};
 use crate::context::Context;
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::io::{Sink, Source};
 use crate::memory::vec_with_room;
-use crate::tensor::{ListingBudget, TensorInfo};
+use crate::tensor::TensorInfo;
+use descr::{Element, Kind};
 use header::{Header, MAGIC};
-use literal::Literal;
+use literal::{Literal, malformed};
 
 pub(crate) const HANDLER: Handler = Handler {
     extensions: &["npy"],
@@ -30,14 +32,13 @@ pub(crate) const HANDLER: Handler = Handler {
 const TYPE_PREFIX: &str = "numpy:";
 
 fn scan(probe: &Probe<'_>) -> Result<Contents> {
-    let &Probe { source, context, .. } = probe;
-    let (first, mut end) = locate("array", source, 0, context)?;
-    let mut budget = ListingBudget::new(context);
-    let mut tensors = vec![first.within(&mut budget)?];
+    let source = probe.source;
+    let (first, mut end) = locate("array", source, 0, probe)?.ok_or_else(object_array)?;
+    let mut tensors = vec![first];
     // `np.save` may be called again on one open file.
     while source.len().is_some() && source.cursor(end)?.array().is_ok_and(|magic| magic == *MAGIC) {
-        let (next, next_end) = locate(&format!("array_{}", tensors.len()), source, end, context)?;
-        tensors.push(next.within(&mut budget)?);
+        let Some((next, next_end)) = locate(&format!("array_{}", tensors.len()), source, end, probe)? else { break };
+        tensors.push(next);
         end = next_end;
     }
     let mut contents = Contents::of(source, tensors);
@@ -47,28 +48,45 @@ fn scan(probe: &Probe<'_>) -> Result<Contents> {
     Ok(contents)
 }
 
-/// Finds the array whose header is at `start`, and where it ends.
-pub(super) fn locate(name: &str, source: &Source, start: u64, context: &Context) -> Result<(Located, u64)> {
+fn object_array() -> Error {
+    error!(
+        Unsupported,
+        "this is an object array, stored as a pickle, which only running its code can read; save it with a numeric or \
+         string type"
+    )
+}
+
+pub(super) fn starts_as_array(source: &Source) -> Result<bool> {
+    Ok(source.head(MAGIC.len())? == MAGIC)
+}
+
+/// Finds the array whose header is at `start`, and where it ends. `None` if it holds objects, and so is a pickle.
+pub(super) fn locate(name: &str, source: &Source, start: u64, probe: &Probe<'_>) -> Result<Option<(Located, u64)>> {
     let mut cursor = source.cursor(start)?;
-    let header = Header::read(&mut cursor)?;
-    let (offset, (plain, big_endian)) = (cursor.position(), header.plain_type().unwrap_or_default());
-    let known = header::dtype_of(plain);
-    let info = match known {
-        Some(dtype) => TensorInfo::new(name, dtype, &header.shape, header.order)?,
-        None => {
-            let bits = 8 * header::item_size(&header.descr)?;
-            TensorInfo::opaque(name, format!("{TYPE_PREFIX}{}", header.descr), bits, &header.shape, header.order)?
-        }
+    let Header { descr, order, shape } = Header::read(&mut cursor)?;
+    let offset = cursor.position();
+    // A header that deflates to little may still take long to parse.
+    probe.budget.admit_description((offset - start) as usize)?;
+    let Element { kind, size, big_endian, repeats } = Element::of(&descr)?;
+    if repeats != 1 && !shape.contains(&0) {
+        return Err(malformed("its descr is a subarray, which its shape has no room for"));
+    }
+    let info = match kind {
+        Kind::Object => return Ok(None),
+        Kind::Number(dtype) => TensorInfo::new(name, dtype, &shape, order)?,
+        _ => TensorInfo::opaque(name, format!("{TYPE_PREFIX}{descr}"), 8 * size, &shape, order)?,
     };
     source.require(offset, info.stored_len)?;
     let end = offset + info.stored_len;
-    if plain.starts_with('U')
-        && let Some(array) = load_unicode(source, offset, &info, big_endian, context)?
+    let located = if kind == Kind::Unicode
+        && let Some(array) = load_unicode(source, offset, &info, big_endian, probe.context)?
     {
         let info = TensorInfo { stored_len: info.stored_len, ..TensorInfo::of_array(name, &array)? };
-        return Ok((Located { info, body: Body::Loaded(array) }, end));
-    }
-    Ok((Located { info, body: Body::Elements { offset, big_endian: big_endian && known.is_some() } }, end))
+        Located { info, body: Body::Loaded(array) }
+    } else {
+        Located { info, body: Body::Elements { offset, big_endian: big_endian && matches!(kind, Kind::Number(_)) } }
+    };
+    Ok(Some((located.within(&probe.budget)?, end)))
 }
 
 /// Turns UTF-32 that is padded with zeros into strings. What is not Unicode stays uninterpreted.
@@ -150,9 +168,10 @@ fn order_of(tensor: &TensorInfo) -> Order {
 
 fn descr_of(tensor: &TensorInfo) -> Result<Literal> {
     let type_name = tensor.type_text.as_deref().unwrap_or(tensor.dtype.name());
-    let descr = type_name.strip_prefix(TYPE_PREFIX).map(Literal::parse).transpose()?;
-    let descr = descr.filter(|descr| header::item_size(descr).is_ok_and(|size| 8 * size == tensor.bits));
-    let descr = descr.or_else(|| header::descr_of(tensor.dtype));
+    let descr = type_name.strip_prefix(TYPE_PREFIX).map(|text| Literal::parse(text, false)).transpose()?;
+    let descr =
+        descr.filter(|descr| Element::of(descr).is_ok_and(|it| it.kind != Kind::Object && 8 * it.size == tensor.bits));
+    let descr = descr.or_else(|| tensor.dtype.numpy_typestr().map(|typestr| Literal::Text(typestr.to_owned())));
     descr.ok_or_else(|| {
         error!(Unsupported, "NumPy has no type for {}; safetensors or ndp can hold it", type_name.escape_debug())
     })

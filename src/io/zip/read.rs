@@ -7,7 +7,9 @@ use std::ops::Range;
 use ::zip::result::ZipError;
 use ::zip::{CompressionMethod, ZipArchive};
 
+use super::ends::local_name;
 use super::entry::ZipEntry;
+use super::records::LOCAL_HEADER_LEN;
 use super::stray::{Extent, stray_bytes};
 use crate::error::{Error, Result, ensure, error};
 use crate::io::provider::{Announcement, Provider, Ranges, Stream};
@@ -15,15 +17,12 @@ use crate::io::source::{Cursor, Source};
 
 /// Deflate cannot shrink anything further than this.
 const MOST_DEFLATE_RATIO: u64 = 1032;
-/// A stored entry is read, not sought, over this many bytes, which is more than any header before a tensor.
-const MOST_READ_TO_SKIP: u64 = crate::limits::MAX_NPY_HEADER_BYTES as u64 + 64;
+/// A stored entry is read, not sought, over this many bytes, so that its CRC is still checked. That is more than any
+/// `.npy` header of version 1.
+pub(crate) const MOST_READ_TO_SKIP: u64 = (1 << 16) + 64;
 
 /// About the most that an entry's local header and the header of a tensor in it take.
 const HEADERS_GUESS: u64 = 1024;
-
-pub(crate) fn sniff(head: &[u8]) -> bool {
-    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
-}
 
 /// A zip file's central directory.
 #[derive(Clone)]
@@ -41,15 +40,17 @@ pub(crate) struct ListedEntry {
     pub content: Source,
     /// Where its data starts in the zip file.
     pub start: u64,
+    /// Its content without a check, if it has any and yet its CRC is 0. That is how PyTorch leaves one out.
+    pub without_crc: Option<Source>,
 }
 
 impl ZipListing {
     pub(crate) fn read(source: &Source) -> Result<Self> {
         let mut archive = ZipArchive::new(BufReader::with_capacity(512, source.cursor(0)?)).map_err(unreadable)?;
-        ensure!(!archive.has_duplicate_names(), Unsupported, "the zip file has two entries of one name");
         let header_starts =
             (0..archive.len()).filter_map(|index| Some(archive.by_index_data(index).ok()?.header_start()));
         let _announced = source.announce(header_starts.map(|start| start..start.saturating_add(HEADERS_GUESS)));
+        // Of several entries of one name only the last is listed, as in Python. The others are stray bytes.
         let mut entries = Vec::new();
         let mut names = HashSet::new();
         let mut claimed = 0u64;
@@ -74,10 +75,15 @@ impl ZipListing {
             source.require(start, stored)?;
             claimed += stored;
             ensure!(Some(claimed) <= source.len(), Corrupt, "the zip file's entries overlap");
+            let mut local_header = vec![0; LOCAL_HEADER_LEN + file.name_raw().len()];
+            source.cursor(file.header_start())?.fill_some(&mut local_header)?;
+            let names_agree = local_name(&local_header) == Some(file.name_raw()) || !name.is_ascii();
+            ensure!(names_agree, Corrupt, "the zip entry {name:?} is damaged: its own header has another name");
             let modified = file.last_modified().map_or((0, 0), |time| (time.datepart(), time.timepart()));
             let entry = ZipEntry { name, size, deflated, modified, mode: file.unix_mode().unwrap_or(0) & 0o777 };
-            let content = Content { zip: source.clone(), start, stored, crc: file.crc32(), entry: entry.clone() };
-            entries.push(ListedEntry { entry, content: Source::new(content), start });
+            let content = |crc| Source::new(Content { zip: source.clone(), start, stored, crc, entry: entry.clone() });
+            let without_crc = (file.crc32() == 0 && size > 0).then(|| content(None));
+            entries.push(ListedEntry { content: content(Some(file.crc32())), entry, start, without_crc });
             extents.push(Extent {
                 local_header: file.header_start(),
                 data_end: start + stored,
@@ -107,7 +113,7 @@ struct Content {
     zip: Source,
     start: u64,
     stored: u64,
-    crc: u32,
+    crc: Option<u32>,
     entry: ZipEntry,
 }
 
@@ -136,8 +142,8 @@ impl Provider for Content {
             data,
             name,
             left: self.entry.size,
-            hasher: Some(crc32fast::Hasher::new()),
-            crc: self.crc,
+            hasher: self.crc.map(|_| crc32fast::Hasher::new()),
+            crc: self.crc.unwrap_or(0),
         }))
     }
 
@@ -156,7 +162,7 @@ struct Checked {
     data: Data,
     name: String,
     left: u64,
-    /// `None` once bytes have been passed over unread.
+    /// `None` if there is no CRC, or once bytes have been passed over unread.
     hasher: Option<crc32fast::Hasher>,
     crc: u32,
 }

@@ -53,7 +53,7 @@ impl ZipSink {
     }
 
     pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        self.left = self.left.checked_sub(bytes.len() as u64).ok_or_else(wrong_size)?;
+        self.left = self.left.checked_sub(bytes.len() as u64).ok_or_else(ZipEntry::wrong_size)?;
         let written = self.writer.write_all(bytes);
         self.check(written.map_err(Error::from))
     }
@@ -65,16 +65,12 @@ impl ZipSink {
     }
 
     fn check_full(&self) -> Result<()> {
-        if self.left == 0 { Ok(()) } else { Err(wrong_size()) }
+        if self.left == 0 { Ok(()) } else { Err(ZipEntry::wrong_size()) }
     }
 
     fn check(&self, outcome: Result<()>) -> Result<()> {
         lock(&self.failure).clone().map_or(outcome, Err)
     }
-}
-
-fn wrong_size() -> Error {
-    error!(Corrupt, "a zip entry's content does not have the size that is recorded")
 }
 
 fn unwritable(error: ZipError) -> Error {
