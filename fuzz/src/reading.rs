@@ -26,7 +26,7 @@ fn check_listed(tensor: &ndpress::TensorInfo) {
     assert!(isize::try_from(tensor.byte_len).is_ok());
     if tensor.dtype == DType::Utf8 {
         assert!(tensor.byte_len as u128 >= 8 * (count + 1), "the strings have no room for their offsets");
-    } else {
+    } else if tensor.dtype != DType::Opaque || tensor.bits > 0 {
         assert_eq!(tensor.byte_len as u128, (count * u128::from(tensor.bits)).div_ceil(8));
     }
 }

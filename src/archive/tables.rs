@@ -156,7 +156,7 @@ pub(super) fn entry(stored: table::ZipEntry<'_>) -> ZipEntry {
 }
 
 /// A tensor in blocks as release 0.1 can read it, which takes only whole bits for an element.
-fn as_bytes(info: &TensorInfo) -> TensorInfo {
+pub(super) fn as_bytes(info: &TensorInfo) -> TensorInfo {
     TensorInfo { shape: vec![info.byte_len], strides: vec![1], axes: vec![0], bits: 8, ..info.clone() }
 }
 

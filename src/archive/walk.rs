@@ -250,6 +250,13 @@ impl Walker {
             if listed.member.link.is_none() {
                 listed.member.link.clone_from(&met.member.link);
             }
+            listed.member.zip_alignment = listed.member.zip_alignment.or(met.member.zip_alignment);
+        }
+        for (listed, met) in listed.tensors.iter_mut().zip(&self.catalog.tensors) {
+            let info = &met.header.info;
+            if info.is_in_blocks() && listed.header.info == tables::as_bytes(info) {
+                Arc::make_mut(&mut listed.header).info.clone_from(info);
+            }
         }
         ensure!(listed == self.catalog, Corrupt, "it does not match the records");
         ensure!(self.cursor.fill_some(&mut [0])? == 0, Corrupt, "other bytes follow it");

@@ -135,8 +135,10 @@ pub unsafe extern "C" fn ndpress_reader_new(
 
 /// Sets an option, before the reader is opened.
 ///
-/// - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "nd4j", "binaryserde", "dl4j", "dataset" or
-///   "samediff". BinarySerde has no signature, so it must be asked for.
+/// - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "pytorch", "gguf", "nd4j", "binaryserde", "dl4j",
+///   "dataset" or "samediff". BinarySerde has no signature, so it must be asked for.
+/// - "any_file": "true" opens a file of no known format as plain bytes, without tensors. A damaged tensor file is still
+///   refused.
 /// - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
 ///   copied to an unnamed temporary file.
 /// - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.

@@ -11,6 +11,7 @@ mod family;
 mod hostile;
 mod long;
 mod many;
+mod models;
 mod reading;
 mod remote;
 mod sharing;

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import struct
-import subprocess
 import zipfile
 
 import ml_dtypes
@@ -35,19 +34,6 @@ UNINTERPRETED = {
     "nested records": np.zeros((2, 3), np.dtype([("名", [("x", "u1"), ("y", "f8")]), ("it's", "U2")], align=True)).T,
     "lone surrogate": np.array([0xD800], "u4").view("U1"),
 }
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    command = os.path.abspath(os.environ["NDPRESS_COMMAND"])
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        ran = subprocess.run([command, *arguments], capture_output=True, text=True, check=False)
-        assert ran.returncode == status, ran.stderr
-        return ran
-
-    return run
 
 
 def restored(run, data, name="in"):
@@ -167,7 +153,12 @@ def test_safetensors_with_metadata_and_narrow_floats_survives(run):
     assert '"bf16 é"' in run("convert", "in", "-o", "out.npz", status=1).stderr
 
 
-def test_an_object_array_is_named_for_what_it_is(run):
-    np.savez("objects.npz", fine=np.ones(2), things=np.array([{}], object))
-    message = run("compress", "objects.npz", status=1).stderr
-    assert "object array" in message and '"things"' in message
+def test_an_object_array_is_named_and_kept(run):
+    file = io.BytesIO()
+    np.savez(file, fine=np.ones(2), things=np.array([{}], object))
+    assert restored(run, file.getvalue()) == file.getvalue()
+    assert 'object array "things"' in run("convert", "in", "-o", "out.npz").stderr
+    assert list(np.load("out.npz")) == ["fine"]
+
+    np.save("objects.npy", np.array([{}], object))
+    assert "object array" in run("verify", "objects.npy", status=1).stderr

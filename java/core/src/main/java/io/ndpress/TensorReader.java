@@ -139,6 +139,7 @@ public final class TensorReader implements AutoCloseable {
          *   <li>{@code format}: a {@link Format}'s name, or {@code auto} (default) to tell it from the content.
          *   <li>{@code one_pass}: {@code true} reads a stream as it arrives, through {@link TensorReader#next()}. By
          *       default it is first copied to an unnamed temporary file.
+         *   <li>{@code any_file}: {@code true} opens a file of no known format as plain bytes, without tensors.
          *   <li>{@code salvage}: {@code true} opens an archive that is unfinished, cut or damaged, with the tensors
          *       that are left.
          * </ul>
