@@ -1,4 +1,5 @@
-// The C++ layer over tasks, and folders.
+// The C++ layer over tasks, folders and looking inside files.
+#include <cmath>
 #include <fstream>
 #include <sstream>
 
@@ -97,4 +98,52 @@ TEST(lambdas_are_inputs_and_outputs) {
     CHECK(throws(NDPRESS_ERR_IO, "no route", [&] {
         task.verify(Input::stream([](auto...) -> std::size_t { throw std::runtime_error("no route"); }));
     }));
+}
+
+TEST(a_diff_names_what_was_added_removed_and_changed) {
+    const fs::path root = workshop();
+    const Array same = Array::from_elements(Floats{1}, {1});
+    Writer before(root / "before.npz"), after(root / "after.ndp");
+    for (Writer *writer : {&before, &after}) {
+        writer->write("same", same);
+        writer->write("moved", Array::from_elements(Floats{1, 2, writer == &before ? 3 : 3.5f}, {3}));
+        writer->write(writer == &before ? "old" : "new", same);
+        writer->finish();
+    }
+    const Diff diff = Task().diff(root / "before.npz", root / "after.ndp");
+    CHECK(diff.unchanged == 1 && diff.tensors.size() == 3 && diff.warnings.empty());
+    const TensorDiff &moved = diff.tensors[0], &old = diff.tensors[1], &added = diff.tensors[2];
+    CHECK(moved.change == Change::Changed && moved.changed_elements == 1 && moved.loss.max_abs_error == 0.5);
+    CHECK(old.name == "old" && old.change == Change::Removed && old.first && !old.second && old.changed_elements == -1);
+    CHECK(added.change == Change::Added && !added.first && added.second->name == "new");
+}
+
+TEST(a_file_has_totals_statistics_slices_and_state) {
+    const float nan = std::numeric_limits<float>::quiet_NaN();
+    const std::string path = scratch_path(".ndp"), state = R"(["dict","step",7,"w",["tensor","w","numpy.ndarray",false]])";
+    Writer writer(path);
+    writer.write("w", Array::from_elements(Floats{0, 3, nan, -4, 0, 6}, {2, 3}));
+    writer.write("nans", Array::from_elements(Floats{nan}, {1}));
+    writer.write("ids", Array::from_elements(std::vector<std::uint8_t>{1, 2}, {2}));
+    CHECK(throws(NDPRESS_ERR_CORRUPT, "JSON", [&] { writer.write_state("[1,"); }));
+    writer.write_state(state);
+    writer.finish();
+
+    const Reader reader(path);
+    const TypeTotal floats = reader.totals().at(0);
+    CHECK(reader.parameter_count() == 9 && reader.is_primary(2) && !reader.is_primary(3) && reader.totals().size() == 2);
+    CHECK(floats.type_name == "float32" && floats.tensors == 2 && floats.elements == 7 && floats.nbytes == 28);
+    const Statistics values = reader.statistics("w");
+    CHECK(values.min == -4 && values.max == 6 && values.mean == 1 && std::abs(values.rms - std::sqrt(61.0 / 5)) < 1e-12);
+    CHECK(values.zeros == 2 && values.nans == 1 && values.infinities == 0 && std::isnan(reader.statistics("nans").min));
+    CHECK(reader.read_slice("w", {{1, 1}, {2, 2, -2}}).to_vector<float>() == (Floats{6, -4}));
+    CHECK(reader.state() == state && !Reader(workshop() / "model").state());
+}
+
+TEST(a_missing_shard_is_named) {
+    const fs::path model = workshop() / "model";
+    Reader(model).check_shards();
+    std::ofstream(model / "model.safetensors.index.json")
+        << R"({"weight_map": {"weight": "model.safetensors", "bias": "lost.safetensors"}})";
+    CHECK(throws(NDPRESS_ERR_CORRUPT, "lost.safetensors", [&] { Reader(model).check_shards(); }));
 }

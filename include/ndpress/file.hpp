@@ -99,6 +99,22 @@ struct MemberInfo {
     Pairs metadata;
 };
 
+// A copy of `ndpress_type_total`.
+struct TypeTotal {
+    explicit TypeTotal(const ndpress_type_total &total)
+        : type_name(total.type_name), tensors(total.tensors), elements(total.elements), nbytes(total.nbytes) {}
+
+    std::string type_name;
+    std::uint64_t tensors, elements, nbytes;
+};
+
+using Statistics = ndpress_statistics;
+
+// `count` indices along one dimension, `step` apart.
+struct Slice {
+    std::int64_t start, count, step = 1;
+};
+
 // A copy of `ndpress_format_info`.
 struct FormatInfo {
     explicit FormatInfo(const ndpress_format_info &info)
@@ -214,10 +230,36 @@ public:
         detail::check(ndpress_reader_read_box_into, handle(), name.data(), name.size(), start.data(), shape.data(),
                       rank_of(start, shape), detail::code(order), dst, dst_len);
     }
+    Array read_slice(std::string_view name, const std::vector<Slice> &slices) const {
+        Shape starts, counts, steps;
+        for (const Slice &slice : slices) {
+            starts.push_back(slice.start);
+            counts.push_back(slice.count);
+            steps.push_back(slice.step);
+        }
+        return detail::make<Array>(ndpress_reader_read_slice, handle(), name.data(), name.size(), starts.data(),
+                                   counts.data(), steps.data(), slices.size());
+    }
     Bytes read_member(std::string_view path) const {
         return detail::make<Bytes>(ndpress_reader_read_member, handle(), path.data(), path.size());
     }
     void verify() const { detail::check(ndpress_reader_verify, handle()); }
+
+    bool is_primary(std::size_t index) const noexcept { return ndpress_reader_is_primary(handle(), index); }
+    std::uint64_t parameter_count() const noexcept { return ndpress_reader_parameter_count(handle()); }
+    std::vector<TypeTotal> totals() const {
+        std::vector<TypeTotal> totals;
+        while (const auto *total = ndpress_reader_total(handle(), totals.size())) totals.emplace_back(*total);
+        return totals;
+    }
+    Statistics statistics(std::string_view name) const {
+        return detail::fill<Statistics>(ndpress_reader_statistics, handle(), name.data(), name.size());
+    }
+    void check_shards() const { detail::check(ndpress_reader_check_shards, handle()); }
+    std::optional<std::string> state() const {
+        const auto json = detail::make<Bytes>(ndpress_reader_state, handle());
+        return json.handle() ? std::optional<std::string>(json.str()) : std::nullopt;
+    }
 
 private:
     static std::size_t rank_of(const Shape &start, const Shape &shape) {
@@ -267,6 +309,9 @@ public:
 
     void write_metadata(std::string_view key, std::string_view value) {
         detail::check(ndpress_writer_write_metadata, handle(), key.data(), key.size(), value.data(), value.size());
+    }
+    void write_state(std::string_view json) {
+        detail::check(ndpress_writer_write_state, handle(), json.data(), json.size());
     }
     void write(std::string_view name, const Array &array) {
         detail::check(ndpress_writer_write, handle(), name.data(), name.size(), array.handle());

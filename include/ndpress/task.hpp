@@ -143,6 +143,39 @@ struct Report {
     std::optional<Bytes> output;
 };
 
+enum class Change : ndpress_change {
+    Added = NDPRESS_CHANGE_ADDED,
+    Removed = NDPRESS_CHANGE_REMOVED,
+    Changed = NDPRESS_CHANGE_CHANGED,
+};
+
+// A copy of `ndpress_tensor_diff`.
+struct TensorDiff {
+    explicit TensorDiff(const ndpress_tensor_diff *tensor)
+        : name(tensor->name, tensor->name_len), change(Change{tensor->change}),
+          changed_elements(tensor->changed_elements), loss(*tensor->loss) {
+        if (tensor->first) first.emplace(*tensor->first);
+        if (tensor->second) second.emplace(*tensor->second);
+    }
+
+    std::string name;
+    Change change;
+    std::optional<TensorInfo> first, second;
+    std::int64_t changed_elements;
+    Loss loss;
+};
+
+// A copy of `ndpress_diff`.
+struct Diff {
+    explicit Diff(const ndpress_diff &diff)
+        : tensors(detail::copies<TensorDiff>(diff.tensors, diff.tensor_count)), unchanged(diff.unchanged),
+          warnings(detail::copies<std::string>(diff.warnings, diff.warning_count)) {}
+
+    std::vector<TensorDiff> tensors;
+    std::size_t unchanged;
+    std::vector<std::string> warnings;
+};
+
 class Task : public detail::Handle<ndpress_task, ndpress_task_free> {
 public:
     using Handle::Handle;
@@ -181,8 +214,13 @@ public:
         const ndpress_input from = input.c_struct();
         return Report(*detail::make<OwnedReport>(ndpress_task_verify, handle(), &from).handle());
     }
+    Diff diff(Input first, Input second) const {
+        const ndpress_input from = first.c_struct(), to = second.c_struct();
+        return Diff(*detail::make<OwnedDiff>(ndpress_task_diff, handle(), &from, &to).handle());
+    }
 
 private:
+    using OwnedDiff = detail::Handle<ndpress_diff, ndpress_diff_free>;
     using OwnedReport = detail::Handle<ndpress_report, ndpress_report_free>;
 
     template <class Function>

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use super::array::{c_shape, c_strides};
 use super::dtype::{ndpress_dtype, ndpress_order, order_code};
 use super::kept::Kept;
-use crate::format::{MemberInfo, TensorInfo};
+use crate::format::{MemberInfo, TensorInfo, TypeTotal};
 
 /// A key and its value. It comes in lists, so it never grows.
 #[repr(C)]
@@ -71,6 +71,24 @@ pub struct ndpress_member_info {
     /// Its text metadata.
     pub metadata: *const ndpress_pair,
     pub metadata_count: usize,
+}
+
+/// The tensors of one element type, added up. It belongs to its reader, and a later release may add fields at the end.
+#[repr(C)]
+pub struct ndpress_type_total {
+    /// The type's name; for an opaque one, its `type_text`.
+    pub type_name: *const c_char,
+    /// The numbers of tensors and of their elements, and the bytes that reading them gives.
+    pub tensors: u64,
+    pub elements: u64,
+    pub nbytes: u64,
+}
+
+impl ndpress_type_total {
+    pub(super) fn new(total: &TypeTotal, kept: &mut Kept) -> Self {
+        let TypeTotal { tensors, elements, byte_len: nbytes, .. } = *total;
+        Self { type_name: kept.text(&total.type_name), tensors, elements, nbytes }
+    }
 }
 
 pub(super) fn pairs(pairs: &[(String, String)], kept: &mut Kept) -> Vec<ndpress_pair> {

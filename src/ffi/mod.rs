@@ -63,11 +63,15 @@ mod members;
 
 mod writer;
 
+mod inspect;
+
 mod endpoint;
 
 mod task;
 
 mod report;
+
+mod diff;
 
 mod dlpack;
 

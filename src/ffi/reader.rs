@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::ptr;
+use std::sync::OnceLock;
 
 use super::array::ndpress_array;
 use super::bytes::Text;
@@ -11,11 +12,11 @@ use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create, free, guard, peek};
 use super::io::{ndpress_fetch_fn, ndpress_progress_fn, ndpress_read_at_fn, ndpress_read_fn};
 use super::kept::{Exposed, Kept};
-use super::listing::{ndpress_member_info, ndpress_pair, ndpress_tensor_info, pairs};
+use super::listing::{ndpress_member_info, ndpress_pair, ndpress_tensor_info, ndpress_type_total, pairs};
 use super::release::{Loan, NDPRESS_READ_ONLY, ndpress_release_fn};
 use super::{arg, io};
 use crate::error::{Result, ensure, error};
-use crate::format::{self, Input, ReadOptions, Reader};
+use crate::format::{self, Input, ReadOptions, Reader, Slice};
 
 /// Reads the tensors of a file of any format. It is made, configured and then opened, once. After that, several
 /// threads may read at once. A call that takes it as non-const must not run beside any other.
@@ -25,7 +26,7 @@ pub struct ndpress_reader {
 }
 
 pub(super) struct Open {
-    reader: Reader,
+    pub(super) reader: Reader,
     format: Text,
     tensors: Vec<*const ndpress_tensor_info>,
     /// C holds pointers to the tensors while their list grows.
@@ -34,6 +35,14 @@ pub(super) struct Open {
     pub(super) members: Exposed<Vec<ndpress_member_info>>,
     pub(super) warnings: Vec<Text>,
     damage: Vec<ndpress_error>,
+    summary: OnceLock<Summary>,
+}
+
+/// What follows from the whole list of tensors, and is worked out only for those who ask.
+pub(super) struct Summary {
+    /// Indices, in rising order.
+    pub(super) primary: Vec<usize>,
+    pub(super) totals: Exposed<Vec<ndpress_type_total>>,
 }
 
 impl Open {
@@ -46,10 +55,20 @@ impl Open {
             members: members_of(&reader),
             warnings: reader.warnings().iter().map(Text::new).collect(),
             damage: reader.damage().iter().map(|damage| (&damage.error).into()).collect(),
+            summary: OnceLock::new(),
             reader,
         };
         open.list_new_tensors();
         open
+    }
+
+    pub(super) fn summary(&self) -> &Summary {
+        self.summary.get_or_init(|| Summary {
+            primary: self.reader.primary_tensors(),
+            totals: Exposed::new(|kept| {
+                self.reader.totals().iter().map(|it| ndpress_type_total::new(it, kept)).collect()
+            }),
+        })
     }
 
     fn list_new_tensors(&mut self) {
@@ -66,6 +85,7 @@ impl Open {
     fn next(&mut self) -> Result<*const ndpress_tensor_info> {
         let index = self.reader.next_tensor()?;
         self.list_new_tensors();
+        self.summary.take();
         // The members and the metadata of a stream change only at these two steps.
         if matches!(index, None | Some(0)) {
             (self.metadata, self.members) = (metadata_of(&self.reader), members_of(&self.reader));
@@ -430,6 +450,33 @@ pub unsafe extern "C" fn ndpress_reader_read_box_into(
             let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
             let (reader, name) = (reader_of(reader)?, arg::text(name, name_len, "name")?);
             reader.read_box_into(name, &start, &shape, order_from(order)?, arg::bytes_mut(dst, dst_len, "dst")?)
+        })
+    }
+}
+
+/// Reads `counts[i]` indices from `starts[i]`, `steps[i]` apart, along each of the first `rank` dimensions, and all of the
+/// others, into a new row-major array. A step may be negative. Of an archive it decodes only the segments that hold a
+/// picked element. The reader keeps the last of them, 64 MiB at most, so that reading rows in order decodes each once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_read_slice(
+    reader: *const ndpress_reader,
+    name: *const c_char,
+    name_len: usize,
+    starts: *const i64,
+    counts: *const i64,
+    steps: *const i64,
+    rank: usize,
+    out: *mut *mut ndpress_array,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        create(out, err, || {
+            let (starts, counts) = (arg::sizes(starts, rank, "starts")?, arg::sizes(counts, rank, "counts")?);
+            let steps = arg::steps(steps, rank, "steps")?;
+            let slices: Vec<_> =
+                (0..rank).map(|i| Slice { start: starts[i], count: counts[i], step: steps[i] }).collect();
+            reader_of(reader)?.read_slice(arg::text(name, name_len, "name")?, &slices)
         })
     }
 }

@@ -61,7 +61,7 @@ unsafe fn open(writer: *mut ndpress_writer, output: Output) -> Result<()> {
     Ok(())
 }
 
-unsafe fn opened<'a>(writer: *mut ndpress_writer) -> Result<&'a mut Writer> {
+pub(super) unsafe fn opened<'a>(writer: *mut ndpress_writer) -> Result<&'a mut Writer> {
     // SAFETY: as in `state`.
     match unsafe { state(writer) }? {
         State::Open(writer) => Ok(writer),

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::sync::{RwLock, RwLockReadGuard, TryLockError, TryLockResult};
 
-use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo};
+use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo, Slice, Statistics, TypeTotal};
 use ndpress::{Array, Context, Input, Memory, Order, ReadOptions, Reader, TensorInfo};
 
 use crate::call::{Result, failure, natives};
+use crate::convert::fit;
 use crate::handle::Handle;
 use crate::region::{Object, Region};
 use crate::wire::{Fields, Record, put, record};
@@ -31,6 +32,8 @@ put! {
     FormatInfo: |format| [format.name, format.extensions, format.writable, format.checksummed];
     CodecInfo: |codec| [codec.name, codec.kind, codec.options];
     MemberInfo: |it| [it.path, it.format, it.link, it.source_len, it.stored_len, it.mode.map(u64::from), it.metadata];
+    TypeTotal: |it| [it.type_name, it.tensors, it.elements, it.byte_len];
+    Statistics: |it| [it.min(), it.max(), it.mean(), it.rms(), it.zeros(), it.nans(), it.infinities()];
     Damage: |damage| [damage.tensor, damage.error.to_string()];
     TensorInfo: |it| [
         it.name, it.member, it.dtype, it.type_text, it.shape, it.strides, it.order, it.byte_len, it.stored_len,
@@ -42,6 +45,10 @@ fn open(context: &Context, mut settings: Fields, listener: Object, input: Input)
     let mut options = ReadOptions::new(context).with_progress(listener.into_observer());
     settings.pairs()?.iter().try_for_each(|(key, value)| options.set(key, value))?;
     Ok(Handle::new(SharedReader(RwLock::new(Reader::with_options(input, &options)?))))
+}
+
+fn slice(fields: &mut Fields) -> Result<Slice> {
+    Ok(Slice { start: fields.size("start")?, count: fields.size("count")?, step: fit(fields.long(), "step")? })
 }
 
 natives! {
@@ -79,6 +86,31 @@ natives! {
 
     fn reader_tensors(_, reader: Handle<SharedReader>) -> Record {
         Ok(record![reader.get()?.tensors()])
+    }
+
+    fn reader_primary_tensors(_, reader: Handle<SharedReader>) -> Record {
+        let reader = reader.get()?;
+        Ok(record![reader.primary_tensors().into_iter().map(|index| &reader.tensors()[index]).collect::<Vec<_>>()])
+    }
+
+    fn reader_parameter_count(_, reader: Handle<SharedReader>) -> i64 {
+        Ok(reader.get()?.parameter_count().try_into().unwrap_or(i64::MAX))
+    }
+
+    fn reader_totals(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.totals()])
+    }
+
+    fn reader_statistics(_, reader: Handle<SharedReader>, name: String) -> Record {
+        Ok(record![reader.get()?.statistics(&name)?])
+    }
+
+    fn reader_check_shards(_, reader: Handle<SharedReader>) -> () {
+        Ok(reader.get()?.check_shards()?)
+    }
+
+    fn reader_state(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.state()?.map(|state| state.to_json()).transpose()?])
     }
 
     fn reader_members(_, reader: Handle<SharedReader>) -> Record {
@@ -119,6 +151,10 @@ natives! {
 
     fn reader_read_box(_, reader: Handle<SharedReader>, name: String, start: Vec<usize>, shape: Vec<usize>) -> Array {
         Ok(reader.get()?.read_box(&name, &start, &shape)?)
+    }
+
+    fn reader_read_slice(_, reader: Handle<SharedReader>, name: String, slices: Fields) -> Array {
+        Ok(reader.get()?.read_slice(&name, &{ slices }.list(slice)?)?)
     }
 
     fn reader_read_into(env, reader: Handle<SharedReader>, name: String, dst: Region, order: Order) -> usize {

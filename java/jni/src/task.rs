@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jni::Env;
 use jni::objects::{JByteArray, JObject};
 use jni::{jni_sig, jni_str};
-use ndpress::format::{Report, Task, TensorReport};
+use ndpress::format::{Diff, Report, Task, TensorDiff, TensorReport};
 use ndpress::{Coder, Context, Input, Memory, Output};
 
 use crate::call::{Result, failure, natives};
@@ -15,6 +15,8 @@ use crate::region::Object;
 use crate::wire::{Fields, Record, put, record};
 
 put! {
+    TensorDiff: |it| [it.name, it.change.name(), it.first, it.second, it.changed_elements, it.loss];
+    Diff: |diff| [diff.tensors, diff.unchanged, diff.warnings];
     TensorReport: |tensor| [tensor.info, tensor.loss, tensor.rounded];
     Report: |it| [
         it.input_len, it.output_len, it.input_format, it.removed_input, it.tensors, it.loss(), it.warnings, it.damage,
@@ -96,6 +98,10 @@ natives! {
         _, context: Handle<Context>, settings: Fields, listener: Object, input: Input, output: Output,
     ) -> Record {
         Ok(record![task(&context, settings, listener)?.convert(input, output)?])
+    }
+
+    fn task_diff(_, context: Handle<Context>, settings: Fields, listener: Object, first: Input, second: Input) -> Record {
+        Ok(record![task(&context, settings, listener)?.diff(first, second)?])
     }
 
     fn task_verify(_, context: Handle<Context>, settings: Fields, listener: Object, input: Input) -> Record {

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use ndpress::format::State;
 use ndpress::{Array, Coder, Context, DType, Memory, Order, Output, WriteOptions, Writer};
 
 use crate::call::{Failure, Result, failure, natives};
@@ -62,6 +63,10 @@ natives! {
 
     fn writer_set_metadata(_, writer: Handle<SharedWriter>, key: String, value: String) -> () {
         writer.with(|writer| writer.set_metadata(&key, &value))
+    }
+
+    fn writer_set_state(_, writer: Handle<SharedWriter>, json: String) -> () {
+        writer.with(|writer| writer.set_state(&State::from_json(&json)?))
     }
 
     fn writer_write(_, writer: Handle<SharedWriter>, name: String, array: Handle<Array>) -> () {

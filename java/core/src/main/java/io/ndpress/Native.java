@@ -168,6 +168,12 @@ final class Native {
     static native long readerOfSource(Handle context, Wire.Out options, Object listener, Object source, long length);
     static native String readerFormat(Handle reader);
     static native byte[] readerTensors(Handle reader);
+    static native byte[] readerPrimaryTensors(Handle reader);
+    static native long readerParameterCount(Handle reader);
+    static native byte[] readerTotals(Handle reader);
+    static native byte[] readerStatistics(Handle reader, String name);
+    static native void readerCheckShards(Handle reader);
+    static native byte[] readerState(Handle reader);
     static native byte[] readerMembers(Handle reader);
     static native byte[] readerMetadata(Handle reader);
     static native byte[] readerDamage(Handle reader);
@@ -177,6 +183,7 @@ final class Native {
     static native byte[] readerRead(Handle reader, String name, boolean compressed);
     static native byte[] readerReadMember(Handle reader, String path);
     static native byte[] readerReadBox(Handle reader, String name, long[] start, long[] shape);
+    static native byte[] readerReadSlice(Handle reader, String name, Wire.Out slices);
     static native long readerReadInto(Handle reader, String name, Memory dst, char order);
     static native long readerReadBoxInto(
             Handle reader, String name, long[] start, long[] shape, Memory dst, char order);
@@ -187,6 +194,7 @@ final class Native {
     static native void writerSetCodec(Handle writer, Handle codec);
     static native void writerSetTile(Handle writer, long[] shape);
     static native void writerSetMetadata(Handle writer, String key, String value);
+    static native void writerSetState(Handle writer, String json);
     static native void writerWrite(Handle writer, String name, Handle array);
     static native void writerBegin(Handle writer, String name, int dtype, char order, long[] shape);
     static native void writerWritePiece(Handle writer, Memory elements);
@@ -202,6 +210,8 @@ final class Native {
     static native byte[] taskConvert(
             Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
     static native byte[] taskVerify(Handle context, Wire.Out settings, Object listener, Task.Input input);
+    static native byte[] taskDiff(
+            Handle context, Wire.Out settings, Object listener, Task.Input first, Task.Input second);
 
     static native byte[] filesCompress(Handle reader, Handle writer, Wire.Out choices);
     static native byte[] filesConvert(Handle reader, Handle writer, Wire.Out choices);

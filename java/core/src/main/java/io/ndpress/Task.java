@@ -131,6 +131,19 @@ public final class Task {
         return verify(Input.of(input));
     }
 
+    /**
+     * Compares the tensors of two inputs of any formats, in bounded memory. How they are stored does not count. Tensors
+     * are paired by their full names, and the rest by their names alone.
+     */
+    public Diff diff(Input first, Input second) throws IOException {
+        return new Diff(new Wire(Native.taskDiff(context, settings(), listener, first, second)));
+    }
+
+    /** {@link #diff(Input, Input)} of two paths. */
+    public Diff diff(Path first, Path second) throws IOException {
+        return diff(Input.of(first), Input.of(second));
+    }
+
     private Task add(Setting kind, Consumer<Wire.Out> fields) {
         settings.add(out -> fields.accept(out.number(kind.ordinal())));
         return this;

@@ -37,6 +37,39 @@ public final class TensorReader implements AutoCloseable {
         return new TensorInfo(new Wire(Native.readerFind(handle, name)));
     }
 
+    /**
+     * The tensors that make up a folder's model. That leaves out those of PyTorch and GGUF files beside files of other
+     * formats, and those whose name a shard index gives to another file.
+     */
+    public List<TensorInfo> primaryTensors() {
+        return new Wire(Native.readerPrimaryTensors(handle)).list(TensorInfo::new);
+    }
+
+    /** The elements of all primary tensors. */
+    public long parameterCount() {
+        return Native.readerParameterCount(handle);
+    }
+
+    /** The primary tensors added up by type, the most bytes first. */
+    public List<TypeTotal> totals() {
+        return new Wire(Native.readerTotals(handle)).list(TypeTotal::new);
+    }
+
+    /** Reads a tensor in bounded memory, and describes its values. Empty for strings and opaque types. */
+    public Optional<Statistics> statistics(String name) throws IOException {
+        return new Wire(Native.readerStatistics(handle, name)).optional(Statistics::new);
+    }
+
+    /** Fails if a folder's shard index names a shard or a tensor that is not there, or cannot be read. */
+    public void checkShards() throws IOException {
+        Native.readerCheckShards(handle);
+    }
+
+    /** The dicts, lists and scalars around a checkpoint's tensors, as the JSON of the manual's format-state.md. */
+    public Optional<String> state() throws IOException {
+        return new Wire(Native.readerState(handle)).optional(Wire::text);
+    }
+
     /** The files in a folder or an archive; for any other file, that file alone. */
     public List<MemberInfo> members() {
         return new Wire(Native.readerMembers(handle)).list(MemberInfo::new);
@@ -80,6 +113,17 @@ public final class TensorReader implements AutoCloseable {
     /** Reads the box with that first index and shape. Of an archive it touches only the segments that meet the box. */
     public NdArray readBox(String name, long[] start, long[] shape) throws IOException {
         return NdArray.owning(Native.readerReadBox(handle, name, start, shape));
+    }
+
+    /**
+     * Reads what the slices pick along the first dimensions, and all of the others, into a new row-major array. Of an
+     * archive it decodes only the segments that hold a picked element. The reader keeps the last of them, 64 MiB at
+     * most, so that reading rows in order decodes each once.
+     */
+    public NdArray readSlice(String name, Slice... slices) throws IOException {
+        Wire.Out fields =
+                new Wire.Out().list(List.of(slices), (out, it) -> out.number(it.start()).number(it.count()).number(it.step()));
+        return NdArray.owning(Native.readerReadSlice(handle, name, fields));
     }
 
     /** Decodes a tensor into {@code dst} in {@code order}, advances its position and returns the bytes written. */

@@ -54,6 +54,11 @@ public final class TensorWriter implements AutoCloseable {
         Native.writerSetMetadata(handle, key, value);
     }
 
+    /** Checks and stores the JSON of {@link TensorReader#state}. The tensors that it names are written like any other. */
+    public synchronized void setState(String json) throws IOException {
+        Native.writerSetState(handle, json);
+    }
+
     /** Writes an array or a view. One that is compressed is written as it is, if the format can hold that. */
     public synchronized void write(String name, NdArray array) throws IOException {
         Native.writerWrite(handle, name, array.handle);

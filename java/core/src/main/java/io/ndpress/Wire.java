@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -35,6 +36,10 @@ final class Wire {
 
     double real() {
         return bytes.getDouble();
+    }
+
+    OptionalDouble optionalReal() {
+        return flag() ? OptionalDouble.of(real()) : OptionalDouble.empty();
     }
 
     boolean flag() {

@@ -17,7 +17,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
@@ -92,6 +94,43 @@ class TaskTest extends Fixture {
             task.convert(Task.Input.of(channel), Task.Output.of(folder.resolve("bias.npy")));
         }
         assertEquals("[array: FLOAT16[2]]", nd.task().verify(folder.resolve("bias.npy")).tensors().toString());
+    }
+
+    @Test
+    void aDiffNamesWhatWasAddedRemovedAndChanged() throws IOException {
+        try (TensorWriter writer = nd.writer().open(archive)) {
+            writer.write("weight", nd.array(new float[] {1.75f, 2, 3, 4.5f}, 2, 2));
+            writer.write("scale", nd.array(new float[] {1}));
+            writer.finish();
+        }
+        Diff diff = nd.task().diff(weights, archive);
+        Map<String, TensorDiff> tensors = diff.tensors().stream().collect(Collectors.toMap(TensorDiff::name, it -> it));
+        assertEquals(TensorDiff.Change.REMOVED, tensors.get("bias").change());
+        assertEquals(Optional.empty(), tensors.get("scale").first());
+        assertEquals(OptionalLong.of(1), tensors.get("weight").changedElements());
+        assertEquals(0.5, tensors.get("weight").loss().maxAbsError());
+        assertEquals(2, nd.task().diff(weights, weights).unchanged());
+    }
+
+    @Test
+    void aFileHasTotalsStatisticsSlicesAndState() throws IOException {
+        try (TensorWriter writer = nd.writer().open(archive)) {
+            writer.write("w", nd.array(new float[] {0, 3, Float.NaN, -4, 0, 6}, 2, 3));
+            writer.setState("[\"dict\",\"step\",7]");
+            writer.finish();
+        }
+        try (TensorReader reader = nd.reader().open(archive)) {
+            reader.checkShards();
+            assertEquals(reader.tensors(), reader.primaryTensors());
+            assertEquals(6, reader.parameterCount());
+            assertEquals("[float32: 1 tensors, 6 elements]", reader.totals().toString());
+            Statistics values = reader.statistics("w").orElseThrow();
+            assertEquals("-4.0 to 6.0, mean 1.0, 2 zeros, 1 NaNs, 0 infinities", values.toString());
+            assertEquals(OptionalDouble.of(Math.sqrt(61.0 / 5)), values.rms());
+            NdArray ends = reader.readSlice("w", new Slice(1, 1, 1), new Slice(2, 2, -2));
+            assertArrayEquals(new float[] {6, -4}, ends.toFloatArray());
+            assertEquals(Optional.of("[\"dict\",\"step\",7]"), reader.state());
+        }
     }
 
     @Test
