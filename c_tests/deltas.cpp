@@ -42,3 +42,11 @@ TEST(frames_describe_themselves) {
     CHECK(memcmp(back, "\1\2\3\4", 4) == 0);
     CHECK(from_frame(bytes.data(), bytes.size()).to_vector<int>() == (std::vector{0x102, 0x304}));
 }
+
+TEST(a_frame_names_a_type_that_ndpress_lacks) {
+    // By docs/format-frames.md, with zlib's checksums: the bytes "no" under NOOP.
+    const std::string_view frame = "\x89NDF\x30\x0b\x04NOOP\x01\x02\x09numpy:|S1\x02\x6e\xc5\xb1\xa7no\x1f\x28\xaa\x67";
+    CHECK(frame_type_text(frame.data(), frame.size()) == "numpy:|S1");
+    const Bytes plain = to_frame(Codec("EXACT"), from_frame(frame.data(), frame.size()));
+    CHECK(!frame_type_text(plain.data(), plain.size()));
+}

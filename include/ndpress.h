@@ -328,6 +328,18 @@ typedef struct {
     size_t value_len;
 } ndpress_pair;
 
+// The tensor that another is stored against. A later release may add fields at the end.
+typedef struct {
+    // The base that holds it, by the file name that it had then, which may be empty. NULL for the same archive.
+    const char *base;
+    // Its name, with its path.
+    const char *tensor;
+    size_t tensor_len;
+    // The bytes of elements that are taken from it as they are, and those that are stored as differences from it.
+    uint64_t same_len;
+    uint64_t difference_len;
+} ndpress_dependency;
+
 // A tensor in a file. It belongs to its reader, and a later release may add fields at the end.
 typedef struct {
     // Its place in the file's list.
@@ -360,6 +372,8 @@ typedef struct {
     size_t note_count;
     // False if a lossy codec stored it.
     bool is_lossless;
+    // The tensor that it shares its elements with or is a difference from, or NULL if it is stored by itself.
+    const ndpress_dependency *dependency;
 } ndpress_tensor_info;
 
 // A file of a folder or an archive. It belongs to its reader, and a later release may add fields at the end.
@@ -386,7 +400,41 @@ typedef struct {
 // Writes all of `src`, or fails.
 typedef ndpress_status (*ndpress_write_fn)(void *user, const void *src, size_t src_len, ndpress_error **err);
 
-// What a task reads. Set just one of `path`, `data`, `read` and `read_at`. None is used after the call.
+// What all tensors of an archive take from one base. A later release may add fields at the end.
+typedef struct {
+    // The file name that the base had when the archive was written. It is empty if it had none.
+    const char *name;
+    // The bytes of elements that are taken from it as they are, and those that are stored as differences from it.
+    uint64_t same_len;
+    uint64_t difference_len;
+} ndpress_base_use;
+
+// The tensors of one element type, added up. It belongs to its reader, and a later release may add fields at the end.
+typedef struct {
+    // The type's name; for an opaque one, its `type_text`.
+    const char *type_name;
+    // The numbers of tensors and of their elements, and the bytes that reading them gives.
+    uint64_t tensors;
+    uint64_t elements;
+    uint64_t nbytes;
+} ndpress_type_total;
+
+// The values of a tensor, from `ndpress_reader_statistics`. They are taken as float64, and the two parts of a complex
+// element count as two.
+typedef struct {
+    size_t struct_size;
+    // These four are of the finite values, and NaN if there are none.
+    double min;
+    double max;
+    double mean;
+    double rms;
+    // The numbers of zeros and of infinities, of either sign, and of NaNs.
+    int64_t zeros;
+    int64_t nans;
+    int64_t infinities;
+} ndpress_statistics;
+
+// What a task reads. Set just one of `path`, `data`, `read`, `read_at` and `fetch`. None is used after the call.
 typedef struct {
     size_t struct_size;
     // A file or a folder.
@@ -397,6 +445,8 @@ typedef struct {
     ndpress_read_fn read;
     // `len` bytes that can be read in any order.
     ndpress_read_at_fn read_at;
+    // `len` bytes that are slow to ask for, as for `ndpress_reader_open_remote`.
+    ndpress_fetch_fn fetch;
     uint64_t len;
     // Is passed to the callback.
     void *user;
@@ -445,7 +495,43 @@ typedef struct {
     // What the option "salvage" could not recover.
     const ndpress_error *const *damage;
     size_t damage_count;
+    // What the archive that was written, restored or verified takes from each base.
+    const ndpress_base_use *const *bases;
+    size_t base_count;
+    // The bytes of its tensors that it takes from its own earlier ones, as they are or with differences.
+    uint64_t shared_len;
 } ndpress_report;
+
+// What became of a tensor between two inputs: one of `NDPRESS_CHANGE_*`.
+typedef int32_t ndpress_change;
+
+// One tensor that differs. A later release may add fields at the end.
+typedef struct {
+    // The shortest name that reads it, from the first input if that has it.
+    const char *name;
+    size_t name_len;
+    ndpress_change change;
+    // The tensor in each input, or NULL. Their `index` is the place in the diff's list.
+    const ndpress_tensor_info *first;
+    const ndpress_tensor_info *second;
+    // For numbers of one shape, the elements that differ: in their bits, or in their values if the types differ.
+    // Otherwise -1.
+    int64_t changed_elements;
+    // For numbers of one shape, how far the second is from the first.
+    const ndpress_loss *loss;
+} ndpress_tensor_diff;
+
+// How the tensors of two inputs differ. It owns all that it points to, and a later release may add fields at the end.
+typedef struct {
+    // The tensors that differ: those of the first input in its order, and then those that only the second has.
+    const ndpress_tensor_diff *const *tensors;
+    size_t tensor_count;
+    // The number of tensors that have the same type, shape and bits in both.
+    size_t unchanged;
+    // What was not compared.
+    const char *const *warnings;
+    size_t warning_count;
+} ndpress_diff;
 
 // What a value's elements are: `NDPRESS_VALUE_NULL` and so on.
 typedef int32_t ndpress_value_kind;
@@ -562,6 +648,15 @@ typedef int32_t ndpress_flat_enum;
 #define NDPRESS_OP_SUBTRACT 2
 
 #define NDPRESS_OP_MULTIPLY 3
+
+// `ndpress_change`: only the second input has it.
+#define NDPRESS_CHANGE_ADDED 1
+
+// Only the first input has it.
+#define NDPRESS_CHANGE_REMOVED 2
+
+// Its type, its shape or some of its elements differ.
+#define NDPRESS_CHANGE_CHANGED 3
 
 // `ndpress_value_kind`: no value.
 #define NDPRESS_VALUE_NULL 0
@@ -1297,6 +1392,10 @@ ndpress_status ndpress_array_from_frame(const ndpress_context *context,
 // that is cut short or too long.
 ndpress_status ndpress_frame_read_info(const void *src, size_t src_len, ndpress_frame_info *info, ndpress_error **err);
 
+// If a frame's elements are only the words of a type that ndpress lacks, as Python stores dates, gives that type's name
+// in the form of a tensor's `type_text`. Otherwise the call succeeds and `*out` is NULL.
+ndpress_status ndpress_frame_type_text(const void *src, size_t src_len, ndpress_bytes **out, ndpress_error **err);
+
 // Gives the `dst_len` that `ndpress_encode_frame` needs, with a base or without.
 ndpress_status ndpress_frame_bound(const ndpress_codec *codec,
                                    ndpress_dtype dtype,
@@ -1422,6 +1521,8 @@ ndpress_status ndpress_reader_new(const ndpress_context *context, ndpress_reader
 // - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
 //   copied to an unnamed temporary file.
 // - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.
+// - "exclude": a glob for the files and folders to leave out of a folder. Each call adds one.
+// - "base": the path of a base, as for `ndpress_reader_add_base`. It is opened at once. Each call adds one.
 ndpress_status ndpress_reader_set(ndpress_reader *reader, const char *key, const char *value, ndpress_error **err);
 
 // Sets the progress callback, before the reader is opened. A cancelled read leaves the reader usable.
@@ -1505,6 +1606,11 @@ ndpress_status ndpress_reader_find(const ndpress_reader *reader,
 // checked whole when the end is reached.
 ndpress_status ndpress_reader_next(ndpress_reader *reader, const ndpress_tensor_info **info, ndpress_error **err);
 
+// Closes and releases a reader. The arrays that it gave do not need it.
+void ndpress_reader_free(ndpress_reader *reader);
+
+// ==== Reading tensors ====
+//
 // Reads a tensor into a new array. It comes as it went in: an array that was written compressed comes compressed,
 // and any other decoded. An `NDPRESS_OPAQUE` tensor comes as uint8, of rank 1.
 ndpress_status ndpress_reader_read(const ndpress_reader *reader,
@@ -1553,11 +1659,21 @@ ndpress_status ndpress_reader_read_box_into(const ndpress_reader *reader,
                                             size_t dst_len,
                                             ndpress_error **err);
 
+// Reads `counts[i]` indices from `starts[i]`, `steps[i]` apart, along each of the first `rank` dimensions, and all of the
+// others, into a new row-major array. A step may be negative. Of an archive it decodes only the segments that hold a
+// picked element. The reader keeps the last of them, 64 MiB at most, so that reading rows in order decodes each once.
+ndpress_status ndpress_reader_read_slice(const ndpress_reader *reader,
+                                         const char *name,
+                                         size_t name_len,
+                                         const int64_t *starts,
+                                         const int64_t *counts,
+                                         const int64_t *steps,
+                                         size_t rank,
+                                         ndpress_array **out,
+                                         ndpress_error **err);
+
 // Reads and decodes everything, and checks every checksum that the format has. In an archive, that covers every byte.
 ndpress_status ndpress_reader_verify(const ndpress_reader *reader, ndpress_error **err);
-
-// Closes and releases a reader. The arrays that it gave do not need it.
-void ndpress_reader_free(ndpress_reader *reader);
 
 // ==== Files in a folder ====
 //
@@ -1600,6 +1716,9 @@ ndpress_status ndpress_writer_new(const ndpress_context *context, ndpress_writer
 // - "sync": "false" lets `ndpress_writer_finish` return before the file is on disk; default "true".
 // - "deflate": "true" writes .npz as NumPy's `savez_compressed` does.
 // - "era": for ND4J's formats, "a" (up to 1.0.0-beta), "b" (beta2 and beta3) or "c" (default; from beta4).
+// - "base": the path of a base, as for `ndpress_writer_add_base`. It is opened at once. Each call adds one.
+// - "deduplicate": "true" makes an archive store once what comes again, and store a tensor that resembles an earlier
+//   one as a difference. Unless the output is a file, a temporary file gets a copy of it.
 ndpress_status ndpress_writer_set(ndpress_writer *writer, const char *key, const char *value, ndpress_error **err);
 
 // Sets the progress callback, before the writer is opened. `release(user)` is called when the callback is replaced,
@@ -1672,7 +1791,8 @@ ndpress_status ndpress_writer_write_piece(ndpress_writer *writer, const void *sr
 ndpress_status ndpress_writer_end(ndpress_writer *writer, ndpress_error **err);
 
 // Makes all that was written durable: even if the writer is then killed, it can be read with the reader's option
-// "salvage", and appended to. Only an archive can be flushed.
+// "salvage", and appended to. Only an archive can be flushed. Unless the writer appends, the first flush replaces a
+// file that is at its path.
 ndpress_status ndpress_writer_flush(ndpress_writer *writer, ndpress_error **err);
 
 // Completes the file. The writer must still be freed.
@@ -1701,6 +1821,102 @@ ndpress_status ndpress_array_from_bytes(const ndpress_context *context,
                                         ndpress_array **out,
                                         ndpress_error **err);
 
+// ==== Many tensors in one call ====
+//
+// These are the fastest ways to load and to save a model: all threads work across the tensors, and a remote file is
+// asked for them together. Progress counts the whole call. `name_lens` is NULL if all `names` are C strings.
+//
+// `ndpress_reader_read` for `count` tensors. Each of `out[0]` to `out[count - 1]` becomes an array to free, or NULL
+// after a failure. "max_bytes" applies to their sum.
+ndpress_status ndpress_reader_read_many(const ndpress_reader *reader,
+                                        const char *const *names,
+                                        const size_t *name_lens,
+                                        size_t count,
+                                        ndpress_array **out,
+                                        ndpress_error **err);
+
+// `ndpress_reader_read_into` for `count` tensors. The destinations must not overlap. If one is too short, none is
+// touched.
+ndpress_status ndpress_reader_read_many_into(const ndpress_reader *reader,
+                                             const char *const *names,
+                                             const size_t *name_lens,
+                                             size_t count,
+                                             ndpress_order order,
+                                             void *const *dsts,
+                                             const size_t *dst_lens,
+                                             ndpress_error **err);
+
+// `ndpress_writer_write` for `count` arrays, which gives the same file. If a name or a type is refused, nothing has
+// been written.
+ndpress_status ndpress_writer_write_many(ndpress_writer *writer,
+                                         const char *const *names,
+                                         const size_t *name_lens,
+                                         size_t count,
+                                         const ndpress_array *const *arrays,
+                                         ndpress_error **err);
+
+// ==== Bases ====
+//
+// An archive can store its tensors as differences from a base, which is any open reader. A base counts by its
+// tensors, so an original and its lossless archive are the same base. Whoever is given a base keeps what it needs, so
+// the base may be freed at once; its release callback then comes when the last of them is freed.
+//
+// Adds a base in which to look for what the input is stored against, before the reader is opened. Give every link of a
+// chain, in any order, or a folder that holds them. Listing needs no base.
+ndpress_status ndpress_reader_add_base(ndpress_reader *reader, const ndpress_reader *base, ndpress_error **err);
+
+// Adds a base to store tensors against, before the writer is opened. The new archive cannot be read without it.
+// Tensors are matched by name and shape. A base that needs a base must come with that, given here or to its reader.
+ndpress_status ndpress_writer_add_base(ndpress_writer *writer, const ndpress_reader *base, ndpress_error **err);
+
+// The number of bases that the input is stored against. Their own bases are not among them.
+size_t ndpress_reader_base_count(const ndpress_reader *reader);
+
+// Describes base `index`, or is NULL past the last one. `ndpress_reader_next` ends the life of this pointer.
+const ndpress_base_use *ndpress_reader_base(const ndpress_reader *reader, size_t index);
+
+// ==== Looking inside ====
+//
+// Whether tensor `index` is part of a folder's model. Those of PyTorch and GGUF files beside files of other formats are
+// not, nor are those whose name a shard index gives to another file.
+bool ndpress_reader_is_primary(const ndpress_reader *reader, size_t index);
+
+// Gives the shortest name that reads tensor `index`: for one from a folder, without its path if that is enough.
+ndpress_status ndpress_reader_unique_name(const ndpress_reader *reader,
+                                          size_t index,
+                                          ndpress_bytes **out,
+                                          ndpress_error **err);
+
+// The elements of all primary tensors.
+uint64_t ndpress_reader_parameter_count(const ndpress_reader *reader);
+
+// The number of element types among the primary tensors.
+size_t ndpress_reader_total_count(const ndpress_reader *reader);
+
+// Adds up the primary tensors of type `index`, or is NULL past the last one. The type with the most bytes is first.
+// `ndpress_reader_next` ends the life of this pointer.
+const ndpress_type_total *ndpress_reader_total(const ndpress_reader *reader, size_t index);
+
+// Reads a tensor in bounded memory, and fills `statistics`. Strings and opaque types are `NDPRESS_ERR_UNSUPPORTED`.
+ndpress_status ndpress_reader_statistics(const ndpress_reader *reader,
+                                         const char *name,
+                                         size_t name_len,
+                                         ndpress_statistics *statistics,
+                                         ndpress_error **err);
+
+// Fails if a folder's shard index names a shard or a tensor that is not there, or cannot be read.
+ndpress_status ndpress_reader_check_shards(const ndpress_reader *reader, ndpress_error **err);
+
+// Gives the dicts, lists and scalars around a checkpoint's tensors, as the JSON text that docs/format-state.md
+// describes. If the file has none, the call succeeds and `*out` is NULL.
+ndpress_status ndpress_reader_state(const ndpress_reader *reader, ndpress_bytes **out, ndpress_error **err);
+
+// Checks such text, and stores it. The tensors that it names are written like any other.
+ndpress_status ndpress_writer_write_state(ndpress_writer *writer,
+                                          const char *json,
+                                          size_t json_len,
+                                          ndpress_error **err);
+
 // ==== Tasks ====
 //
 // A task does what the `ndpress` command does, to files and folders of any size, and with the same safeguards: an
@@ -1709,8 +1925,9 @@ ndpress_status ndpress_array_from_bytes(const ndpress_context *context,
 // Makes a task with the default options, and with the codecs, threads and limits of `context`.
 ndpress_status ndpress_task_new(const ndpress_context *context, ndpress_task **out, ndpress_error **err);
 
-// Sets an option. For "rule", "only" and "exclude", each call adds one more. In a glob, `*` is any text, `?` any
-// character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's warnings.
+// Sets an option. For "rule", "only", "exclude", "base" and "onto", each call adds one more. In a glob, `*` is any
+// text, `?` any character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's
+// warnings.
 //
 // - "codec": "NAME[,KEY=VALUE]...", for the tensors that no rule matches. By default all are kept exactly. An
 //   optimizer's state is rounded only if a rule or "only" names it.
@@ -1728,6 +1945,8 @@ ndpress_status ndpress_task_new(const ndpress_context *context, ndpress_task **o
 // - "sync": "true" waits until the output is on disk. Unlike a writer's, the default is "false".
 // - "remove_input": "true" removes the input of compressing or decompressing, once the output is on disk and holds
 //   all of it.
+// - "base" and "onto": a path, as for `ndpress_task_add_base` and `ndpress_task_add_onto`. It is opened at once.
+// - "deduplicate": as for a writer. With "auto", the default, it is on in compressing from a path to a path.
 ndpress_status ndpress_task_set(ndpress_task *task, const char *key, const char *value, ndpress_error **err);
 
 // The option "codec", from a codec with the options that it has now.
@@ -1738,6 +1957,13 @@ ndpress_status ndpress_task_add_rule(ndpress_task *task,
                                      const char *glob,
                                      const ndpress_codec *codec,
                                      ndpress_error **err);
+
+// Adds a base. An input that needs a base is read with it. Otherwise an archive that is written by compressing or
+// converting is stored against it. No output replaces a base, and no task removes one.
+ndpress_status ndpress_task_add_base(ndpress_task *task, const ndpress_reader *base, ndpress_error **err);
+
+// Adds a base for `ndpress_task_rebase` to store its output against.
+ndpress_status ndpress_task_add_onto(ndpress_task *task, const ndpress_reader *base, ndpress_error **err);
 
 // Refuses any output that would change this file or folder, such as an input whose turn has not come yet.
 ndpress_status ndpress_task_protect(ndpress_task *task, const char *path, ndpress_error **err);
@@ -1772,6 +1998,14 @@ ndpress_status ndpress_task_convert(const ndpress_task *task,
                                     ndpress_report **out,
                                     ndpress_error **err);
 
+// Writes an archive that restores the same as the input, and needs no base but those of "onto". It is the same base to
+// other archives as the input is. Nothing is rounded again, so a lossy tensor that was a difference may grow.
+ndpress_status ndpress_task_rebase(const ndpress_task *task,
+                                   const ndpress_input *input,
+                                   const ndpress_output *output,
+                                   ndpress_report **out,
+                                   ndpress_error **err);
+
 // Decodes all of the input, and checks every checksum that its format has. Damage is `NDPRESS_ERR_CORRUPT`, and so is
 // a file of a folder that seems meant to hold tensors, but cannot be read.
 ndpress_status ndpress_task_verify(const ndpress_task *task,
@@ -1789,6 +2023,17 @@ void ndpress_abandon_outputs(void);
 
 // Releases a report, and all that it points to.
 void ndpress_report_free(ndpress_report *report);
+
+// Compares the tensors of two inputs of any formats, in bounded memory. How they are stored does not count. Tensors are
+// paired by their names with their paths, and the rest by their names alone. That they differ is no failure.
+ndpress_status ndpress_task_diff(const ndpress_task *task,
+                                 const ndpress_input *first,
+                                 const ndpress_input *second,
+                                 ndpress_diff **out,
+                                 ndpress_error **err);
+
+// Releases a diff, and all that it points to.
+void ndpress_diff_free(ndpress_diff *diff);
 
 // ==== DLPack ====
 //

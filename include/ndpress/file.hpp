@@ -46,6 +46,11 @@ inline ndpress_status call_read_at(void *user, std::uint64_t offset, void *dst, 
     return contain(err, NDPRESS_ERR_IO, [&] { *filled = read_at(offset, dst, dst_len); });
 }
 
+inline ndpress_status call_fetch(void *user, const ndpress_range_request *requests, std::size_t count,
+                                 ndpress_error **err) {
+    return contain(err, NDPRESS_ERR_IO, [&] { (*static_cast<FetchFunction *>(user))({requests, requests + count}); });
+}
+
 inline ndpress_status call_write(void *user, const void *src, std::size_t src_len, ndpress_error **err) {
     return contain(err, NDPRESS_ERR_IO, [&] { (*static_cast<WriteFunction *>(user))(src, src_len); });
 }
@@ -57,7 +62,40 @@ void check_lending(T object, Function function, Arguments... arguments) {
          [&](ndpress_release_fn release, void *user) { check(function, arguments..., release, user); });
 }
 
+// A list of names as C takes it.
+struct Names {
+    void add(std::string_view name) {
+        texts.push_back(name.data());
+        lens.push_back(name.size());
+    }
+
+    std::vector<const char *> texts;
+    std::vector<std::size_t> lens;
+};
+
 }  // namespace detail
+
+// A copy of `ndpress_dependency`.
+struct Dependency {
+    explicit Dependency(const ndpress_dependency &dependency)
+        : tensor(dependency.tensor, dependency.tensor_len), same_len(dependency.same_len),
+          difference_len(dependency.difference_len) {
+        if (dependency.base) base = dependency.base;
+    }
+
+    std::optional<std::string> base;
+    std::string tensor;
+    std::uint64_t same_len, difference_len;
+};
+
+// A copy of `ndpress_base_use`.
+struct BaseUse {
+    explicit BaseUse(const ndpress_base_use *base)
+        : name(base->name), same_len(base->same_len), difference_len(base->difference_len) {}
+
+    std::string name;
+    std::uint64_t same_len, difference_len;
+};
 
 // A copy of `ndpress_tensor_info`. `type_text` and `codec` are empty where those are NULL.
 struct TensorInfo {
@@ -69,6 +107,7 @@ struct TensorInfo {
           is_lossless(info.is_lossless) {
         for (std::size_t i = 0; i < info.option_count; i++) detail::insert(options, info.options[i]);
         for (std::size_t i = 0; i < info.note_count; i++) detail::insert(notes, info.notes[i]);
+        if (info.dependency) dependency.emplace(*info.dependency);
     }
 
     std::size_t index;
@@ -83,6 +122,7 @@ struct TensorInfo {
     std::string type_text, codec;
     Pairs options, notes;
     bool is_lossless;
+    std::optional<Dependency> dependency;
 };
 
 // A copy of `ndpress_member_info`. `format` and `link` are empty where those are NULL.
@@ -113,6 +153,13 @@ using Statistics = ndpress_statistics;
 // `count` indices along one dimension, `step` apart.
 struct Slice {
     std::int64_t start, count, step = 1;
+};
+
+// Where `Reader::read_many_into` puts one tensor.
+struct Destination {
+    std::string name;
+    void *dst;
+    std::size_t dst_len;
 };
 
 // A copy of `ndpress_format_info`.
@@ -150,6 +197,7 @@ public:
     void set(const std::string &key, Number value) {
         set(key, detail::option_text(value));
     }
+    void add_base(const Reader &base) { detail::check(ndpress_reader_add_base, handle(), base.handle()); }
     void set_progress(ProgressFunction progress) {
         detail::check_lending(std::move(progress), ndpress_reader_set_progress, handle(), detail::report_progress);
     }
@@ -167,12 +215,7 @@ public:
         detail::check_lending(std::move(read_at), ndpress_reader_open_positioned, handle(), len, detail::call_read_at);
     }
     void open_remote(std::uint64_t len, FetchFunction fetch) {
-        const ndpress_fetch_fn call = [](void *user, const ndpress_range_request *requests, std::size_t count,
-                                         ndpress_error **err) {
-            auto &function = *static_cast<FetchFunction *>(user);
-            return detail::contain(err, NDPRESS_ERR_IO, [&] { function({requests, requests + count}); });
-        };
-        detail::check_lending(std::move(fetch), ndpress_reader_open_remote, handle(), len, call);
+        detail::check_lending(std::move(fetch), ndpress_reader_open_remote, handle(), len, detail::call_fetch);
     }
 
     std::string format() const { return std::string(detail::view(ndpress_reader_format(handle()))); }
@@ -192,6 +235,11 @@ public:
         std::vector<MemberInfo> members;
         while (const auto *info = ndpress_reader_member(handle(), members.size())) members.emplace_back(*info);
         return members;
+    }
+    std::vector<BaseUse> bases() const {
+        std::vector<BaseUse> bases;
+        while (const auto *base = ndpress_reader_base(handle(), bases.size())) bases.emplace_back(base);
+        return bases;
     }
     std::vector<std::string> warnings() const {
         std::vector<std::string> warnings;
@@ -221,6 +269,30 @@ public:
     void read_into(std::string_view name, Order order, void *dst, std::size_t dst_len) const {
         detail::check(ndpress_reader_read_into, handle(), name.data(), name.size(), detail::code(order), dst, dst_len);
     }
+    std::vector<Array> read_many(const std::vector<std::string> &names) const {
+        detail::Names list;
+        for (const std::string &name : names) list.add(name);
+        std::vector<ndpress_array *> handles(names.size());
+        // Nothing may throw between the call and the arrays' having owners.
+        std::vector<Array> arrays;
+        arrays.reserve(names.size());
+        detail::check(ndpress_reader_read_many, handle(), list.texts.data(), list.lens.data(), names.size(),
+                      handles.data());
+        for (ndpress_array *array : handles) arrays.emplace_back(array);
+        return arrays;
+    }
+    void read_many_into(const std::vector<Destination> &destinations, Order order) const {
+        detail::Names list;
+        std::vector<void *> dsts;
+        std::vector<std::size_t> dst_lens;
+        for (const Destination &destination : destinations) {
+            list.add(destination.name);
+            dsts.push_back(destination.dst);
+            dst_lens.push_back(destination.dst_len);
+        }
+        detail::check(ndpress_reader_read_many_into, handle(), list.texts.data(), list.lens.data(), dsts.size(),
+                      detail::code(order), dsts.data(), dst_lens.data());
+    }
     Array read_box(std::string_view name, const Shape &start, const Shape &shape) const {
         return detail::make<Array>(ndpress_reader_read_box, handle(), name.data(), name.size(), start.data(),
                                    shape.data(), rank_of(start, shape));
@@ -246,6 +318,9 @@ public:
     void verify() const { detail::check(ndpress_reader_verify, handle()); }
 
     bool is_primary(std::size_t index) const noexcept { return ndpress_reader_is_primary(handle(), index); }
+    std::string unique_name(std::size_t index) const {
+        return detail::make<Bytes>(ndpress_reader_unique_name, handle(), index).str();
+    }
     std::uint64_t parameter_count() const noexcept { return ndpress_reader_parameter_count(handle()); }
     std::vector<TypeTotal> totals() const {
         std::vector<TypeTotal> totals;
@@ -287,6 +362,7 @@ public:
     void set(const std::string &key, Number value) {
         set(key, detail::option_text(value));
     }
+    void add_base(const Reader &base) { detail::check(ndpress_writer_add_base, handle(), base.handle()); }
     void set_progress(ProgressFunction progress) {
         detail::check_lending(std::move(progress), ndpress_writer_set_progress, handle(), detail::report_progress);
     }
@@ -315,6 +391,16 @@ public:
     }
     void write(std::string_view name, const Array &array) {
         detail::check(ndpress_writer_write, handle(), name.data(), name.size(), array.handle());
+    }
+    void write_many(const std::vector<std::pair<std::string, std::reference_wrapper<const Array>>> &tensors) {
+        detail::Names list;
+        std::vector<const ndpress_array *> arrays;
+        for (const auto &[name, array] : tensors) {
+            list.add(name);
+            arrays.push_back(array.get().handle());
+        }
+        detail::check(ndpress_writer_write_many, handle(), list.texts.data(), list.lens.data(), arrays.size(),
+                      arrays.data());
     }
     void begin(std::string_view name, DType dtype, const Shape &shape, Order order = Order::C) {
         detail::check(ndpress_writer_begin, handle(), name.data(), name.size(), detail::code(dtype), shape.data(),

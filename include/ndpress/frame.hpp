@@ -32,6 +32,11 @@ inline FrameInfo frame_read_info(const void *src, std::size_t src_len) {
     return detail::fill<FrameInfo>(ndpress_frame_read_info, src, src_len);
 }
 
+inline std::optional<std::string> frame_type_text(const void *src, std::size_t src_len) {
+    const auto text = detail::make<Bytes>(ndpress_frame_type_text, src, src_len);
+    return text.handle() ? std::optional<std::string>(text.str()) : std::nullopt;
+}
+
 inline std::size_t frame_bound(const Codec &codec, const FrameLayout &layout) {
     return detail::ask<std::size_t>(ndpress_frame_bound, codec.handle(), detail::code(layout.dtype),
                                     layout.shape.data(), layout.shape.size(), detail::code(layout.order));

@@ -45,6 +45,12 @@ public:
         input.len_ = len;
         return input;
     }
+    static Input remote(std::uint64_t len, FetchFunction fetch) {
+        Input input;
+        input.fetch_ = std::move(fetch);
+        input.len_ = len;
+        return input;
+    }
 
     // It is valid for as long as this lives, and is not moved.
     ndpress_input c_struct() {
@@ -61,6 +67,10 @@ public:
             input.read_at = detail::call_read_at;
             input.user = &read_at_;
         }
+        if (fetch_) {
+            input.fetch = detail::call_fetch;
+            input.user = &fetch_;
+        }
         return input;
     }
 
@@ -72,6 +82,7 @@ private:
     std::uint64_t len_ = 0;
     ReadFunction read_;
     ReadAtFunction read_at_;
+    FetchFunction fetch_;
 };
 
 // What a task writes. A path converts to it.
@@ -130,7 +141,8 @@ struct Report {
           removed_input(report.removed_input), loss(*report.loss),
           tensors(detail::copies<TensorReport>(report.tensors, report.tensor_count)),
           warnings(detail::copies<std::string>(report.warnings, report.warning_count)),
-          damage(detail::copies<Error>(report.damage, report.damage_count)) {}
+          damage(detail::copies<Error>(report.damage, report.damage_count)),
+          bases(detail::copies<BaseUse>(report.bases, report.base_count)), shared_len(report.shared_len) {}
 
     std::uint64_t input_len, output_len;
     std::string input_format;
@@ -139,6 +151,8 @@ struct Report {
     std::vector<TensorReport> tensors;
     std::vector<std::string> warnings;
     std::vector<Error> damage;
+    std::vector<BaseUse> bases;
+    std::uint64_t shared_len;
     // The file, if it went to `Output::memory()`.
     std::optional<Bytes> output;
 };
@@ -198,6 +212,14 @@ public:
         detail::check(ndpress_task_add_rule, handle(), detail::c_str(glob), codec.handle());
         return *this;
     }
+    Task &add_base(const Reader &base) {
+        detail::check(ndpress_task_add_base, handle(), base.handle());
+        return *this;
+    }
+    Task &add_onto(const Reader &base) {
+        detail::check(ndpress_task_add_onto, handle(), base.handle());
+        return *this;
+    }
     Task &protect(const std::filesystem::path &path) {
         detail::check(ndpress_task_protect, handle(), detail::c_str(detail::path_text(path)));
         return *this;
@@ -210,6 +232,7 @@ public:
     Report compress(Input input, Output output) const { return run(ndpress_task_compress, input, output); }
     Report decompress(Input input, Output output) const { return run(ndpress_task_decompress, input, output); }
     Report convert(Input input, Output output) const { return run(ndpress_task_convert, input, output); }
+    Report rebase(Input input, Output output) const { return run(ndpress_task_rebase, input, output); }
     Report verify(Input input) const {
         const ndpress_input from = input.c_struct();
         return Report(*detail::make<OwnedReport>(ndpress_task_verify, handle(), &from).handle());

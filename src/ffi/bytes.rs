@@ -2,7 +2,9 @@
 
 use std::ffi::c_char;
 
-use super::guard::{free, peek};
+use super::arg;
+use super::error::{ndpress_error, ndpress_status};
+use super::guard::{free, guard, peek};
 use crate::error::Result;
 use crate::memory::Memory;
 
@@ -73,4 +75,22 @@ pub unsafe extern "C" fn ndpress_bytes_len(bytes: *const ndpress_bytes) -> usize
 pub unsafe extern "C" fn ndpress_bytes_free(bytes: *mut ndpress_bytes) {
     // SAFETY: the caller keeps the header's rules.
     unsafe { free(bytes) }
+}
+
+/// [`guard`] for a call that may have no text to give. `*out` is then NULL, as it is after a failure.
+pub(super) unsafe fn optional_text(
+    out: *mut *mut ndpress_bytes,
+    err: *mut *mut ndpress_error,
+    call: impl FnOnce() -> Result<Option<String>>,
+) -> ndpress_status {
+    // SAFETY: the caller passes on its own arguments.
+    unsafe {
+        guard(err, || {
+            let out = arg::out(out, "out")?.write(std::ptr::null_mut());
+            if let Some(text) = call()? {
+                *out = Box::into_raw(Box::new(ndpress_bytes::text(text)?));
+            }
+            Ok(())
+        })
+    }
 }

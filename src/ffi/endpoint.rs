@@ -3,13 +3,13 @@
 use std::ffi::{c_char, c_void};
 
 use super::bytes::ndpress_bytes;
-use super::io::{ndpress_read_at_fn, ndpress_read_fn, ndpress_write_fn};
+use super::io::{ndpress_fetch_fn, ndpress_read_at_fn, ndpress_read_fn, ndpress_write_fn};
 use super::release::{Loan, NDPRESS_READ_ONLY};
 use super::{arg, io};
 use crate::error::{Result, error};
 use crate::format::{Input, Output};
 
-/// What a task reads. Set just one of `path`, `data`, `read` and `read_at`. None is used after the call.
+/// What a task reads. Set just one of `path`, `data`, `read`, `read_at` and `fetch`. None is used after the call.
 #[repr(C)]
 pub struct ndpress_input {
     pub struct_size: usize,
@@ -21,6 +21,8 @@ pub struct ndpress_input {
     pub read: ndpress_read_fn,
     /// `len` bytes that can be read in any order.
     pub read_at: ndpress_read_at_fn,
+    /// `len` bytes that are slow to ask for, as for `ndpress_reader_open_remote`.
+    pub fetch: ndpress_fetch_fn,
     pub len: u64,
     /// Is passed to the callback.
     pub user: *mut c_void,
@@ -57,16 +59,17 @@ unsafe impl arg::Growing for ndpress_output {
 pub(super) unsafe fn input_of(input: *const ndpress_input, name: &str) -> Result<Input> {
     // SAFETY: the caller vouches for the struct and for what it points to. There is nothing to release.
     unsafe {
-        let ndpress_input { path, data, read, read_at, len, user, .. } = arg::sized(input, name)?;
-        Loan::offer(None, user, |loan| match (path.is_null(), data.is_null(), read, read_at) {
-            (false, true, None, None) => Ok(Input::path(arg::path(path)?)),
-            (true, false, None, None) => {
+        let ndpress_input { path, data, read, read_at, fetch, len, user, .. } = arg::sized(input, name)?;
+        Loan::offer(None, user, |loan| match (path.is_null(), data.is_null(), read, read_at, fetch) {
+            (false, true, None, None, None) => Ok(Input::path(arg::path(path)?)),
+            (true, false, None, None, None) => {
                 let len = usize::try_from(len).unwrap_or(usize::MAX);
                 Ok(Input::memory(loan.memory(data, len, NDPRESS_READ_ONLY)?))
             }
-            (true, true, Some(_), None) => io::stream_input(read, loan),
-            (true, true, None, Some(_)) => io::positioned_input(len, read_at, loan),
-            _ => Err(error!(InvalidArgument, "`{name}` must have just one of path, data, read and read_at")),
+            (true, true, Some(_), None, None) => io::stream_input(read, loan),
+            (true, true, None, Some(_), None) => io::positioned_input(len, read_at, loan),
+            (true, true, None, None, Some(_)) => io::remote_input(len, fetch, loan),
+            _ => Err(error!(InvalidArgument, "`{name}` must have just one of path, data, read, read_at and fetch")),
         })
     }
 }

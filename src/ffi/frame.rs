@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use super::arg;
 use super::array::{array_of, ndpress_array};
-use super::bytes::ndpress_bytes;
+use super::bytes::{ndpress_bytes, optional_text};
 use super::codec::{coder, ndpress_codec};
 use super::context::{ndpress_context, resolve};
 use super::delta::{base_apart, base_within};
@@ -123,6 +123,19 @@ pub unsafe extern "C" fn ndpress_frame_read_info(
             })
         })
     }
+}
+
+/// If a frame's elements are only the words of a type that ndpress lacks, as Python stores dates, gives that type's name
+/// in the form of a tensor's `type_text`. Otherwise the call succeeds and `*out` is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_frame_type_text(
+    src: *const c_void,
+    src_len: usize,
+    out: *mut *mut ndpress_bytes,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { optional_text(out, err, || Ok(FrameInfo::read(arg::bytes(src, src_len, "src")?)?.layout.type_text)) }
 }
 
 /// Gives the `dst_len` that `ndpress_encode_frame` needs, with a base or without.

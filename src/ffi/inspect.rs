@@ -4,9 +4,9 @@ use std::ffi::c_char;
 use std::ptr;
 
 use super::arg;
-use super::bytes::ndpress_bytes;
+use super::bytes::{ndpress_bytes, optional_text};
 use super::error::{ndpress_error, ndpress_status};
-use super::guard::guard;
+use super::guard::{create, guard};
 use super::listing::ndpress_type_total;
 use super::reader::{ndpress_reader, peek_open, reader_of};
 use super::writer::{self, ndpress_writer};
@@ -58,6 +58,24 @@ unsafe impl arg::Growing for ndpress_statistics {
 pub unsafe extern "C" fn ndpress_reader_is_primary(reader: *const ndpress_reader, index: usize) -> bool {
     // SAFETY: the caller keeps the header's rules.
     unsafe { peek_open(reader, |open| open.summary().primary.binary_search(&index).is_ok()) }
+}
+
+/// Gives the shortest name that reads tensor `index`: for one from a folder, without its path if that is enough.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_reader_unique_name(
+    reader: *const ndpress_reader,
+    index: usize,
+    out: *mut *mut ndpress_bytes,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe {
+        create(out, err, || {
+            let reader = reader_of(reader)?;
+            arg::nth(reader.tensors(), index, "tensors")?;
+            ndpress_bytes::text(reader.unique_name(index))
+        })
+    }
 }
 
 /// The elements of all primary tensors.
@@ -125,15 +143,7 @@ pub unsafe extern "C" fn ndpress_reader_state(
     err: *mut *mut ndpress_error,
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        guard(err, || {
-            let out = arg::out(out, "out")?.write(ptr::null_mut());
-            if let Some(state) = reader_of(reader)?.state()? {
-                *out = Box::into_raw(Box::new(ndpress_bytes::text(state.to_json()?)?));
-            }
-            Ok(())
-        })
-    }
+    unsafe { optional_text(out, err, || reader_of(reader)?.state()?.map(|state| state.to_json()).transpose()) }
 }
 
 /// Checks such text, and stores it. The tensors that it names are written like any other.

@@ -1,11 +1,12 @@
 //! What a reader says about its file, in the form that C reads.
 
 use std::ffi::c_char;
+use std::ptr;
 
 use super::array::{c_shape, c_strides};
 use super::dtype::{ndpress_dtype, ndpress_order, order_code};
 use super::kept::Kept;
-use crate::format::{MemberInfo, TensorInfo, TypeTotal};
+use crate::format::{BaseUse, Dependency, MemberInfo, TensorInfo, TypeTotal};
 
 /// A key and its value. It comes in lists, so it never grows.
 #[repr(C)]
@@ -14,6 +15,29 @@ pub struct ndpress_pair {
     pub key_len: usize,
     pub value: *const c_char,
     pub value_len: usize,
+}
+
+/// The tensor that another is stored against. A later release may add fields at the end.
+#[repr(C)]
+pub struct ndpress_dependency {
+    /// The base that holds it, by the file name that it had then, which may be empty. NULL for the same archive.
+    pub base: *const c_char,
+    /// Its name, with its path.
+    pub tensor: *const c_char,
+    pub tensor_len: usize,
+    /// The bytes of elements that are taken from it as they are, and those that are stored as differences from it.
+    pub same_len: u64,
+    pub difference_len: u64,
+}
+
+/// What all tensors of an archive take from one base. A later release may add fields at the end.
+#[repr(C)]
+pub struct ndpress_base_use {
+    /// The file name that the base had when the archive was written. It is empty if it had none.
+    pub name: *const c_char,
+    /// The bytes of elements that are taken from it as they are, and those that are stored as differences from it.
+    pub same_len: u64,
+    pub difference_len: u64,
 }
 
 /// A tensor in a file. It belongs to its reader, and a later release may add fields at the end.
@@ -49,6 +73,8 @@ pub struct ndpress_tensor_info {
     pub note_count: usize,
     /// False if a lossy codec stored it.
     pub is_lossless: bool,
+    /// The tensor that it shares its elements with or is a difference from, or NULL if it is stored by itself.
+    pub dependency: *const ndpress_dependency,
 }
 
 /// A file of a folder or an archive. It belongs to its reader, and a later release may add fields at the end.
@@ -84,6 +110,24 @@ pub struct ndpress_type_total {
     pub nbytes: u64,
 }
 
+impl ndpress_dependency {
+    fn new(dependency: &Dependency, kept: &mut Kept) -> Self {
+        Self {
+            base: kept.optional_text(dependency.base.as_deref()),
+            tensor: kept.text(&dependency.tensor),
+            tensor_len: dependency.tensor.len(),
+            same_len: dependency.same_len,
+            difference_len: dependency.difference_len,
+        }
+    }
+}
+
+impl ndpress_base_use {
+    pub(super) fn new(base: &BaseUse, kept: &mut Kept) -> Self {
+        Self { name: kept.text(&base.name), same_len: base.same_len, difference_len: base.difference_len }
+    }
+}
+
 impl ndpress_type_total {
     pub(super) fn new(total: &TypeTotal, kept: &mut Kept) -> Self {
         let TypeTotal { tensors, elements, byte_len: nbytes, .. } = *total;
@@ -106,6 +150,7 @@ impl ndpress_tensor_info {
         let (name, codec) = (tensor.full_name(), tensor.codec.as_ref());
         let options = codec.map(|codec| pairs(&codec.options, kept)).unwrap_or_default();
         let notes = pairs(&tensor.notes, kept);
+        let dependency = tensor.dependency.as_ref().map(|dependency| ndpress_dependency::new(dependency, kept));
         Self {
             index,
             name: kept.text(&name),
@@ -126,6 +171,7 @@ impl ndpress_tensor_info {
             note_count: notes.len(),
             notes: kept.list(notes),
             is_lossless: !tensor.is_lossy(),
+            dependency: dependency.map_or(ptr::null(), |dependency| kept.one(dependency)),
         }
     }
 }

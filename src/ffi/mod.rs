@@ -59,9 +59,15 @@ mod formats;
 
 mod reader;
 
+mod reading;
+
 mod members;
 
 mod writer;
+
+mod many;
+
+mod bases;
 
 mod inspect;
 

@@ -4,24 +4,24 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use super::array::ndpress_array;
 use super::bytes::Text;
 use super::context::{ndpress_context, resolve};
-use super::dtype::{ndpress_order, order_from};
 use super::error::{ndpress_error, ndpress_status};
 use super::guard::{answer, create, free, guard, peek};
 use super::io::{ndpress_fetch_fn, ndpress_progress_fn, ndpress_read_at_fn, ndpress_read_fn};
 use super::kept::{Exposed, Kept};
-use super::listing::{ndpress_member_info, ndpress_pair, ndpress_tensor_info, ndpress_type_total, pairs};
+use super::listing::{
+    ndpress_base_use, ndpress_member_info, ndpress_pair, ndpress_tensor_info, ndpress_type_total, pairs,
+};
 use super::release::{Loan, NDPRESS_READ_ONLY, ndpress_release_fn};
 use super::{arg, io};
 use crate::error::{Result, ensure, error};
-use crate::format::{self, Input, ReadOptions, Reader, Slice};
+use crate::format::{Input, ReadOptions, Reader};
 
 /// Reads the tensors of a file of any format. It is made, configured and then opened, once. After that, several
 /// threads may read at once. A call that takes it as non-const must not run beside any other.
 pub struct ndpress_reader {
-    options: ReadOptions,
+    pub(super) options: ReadOptions,
     open: Option<Open>,
 }
 
@@ -43,6 +43,7 @@ pub(super) struct Summary {
     /// Indices, in rising order.
     pub(super) primary: Vec<usize>,
     pub(super) totals: Exposed<Vec<ndpress_type_total>>,
+    pub(super) bases: Exposed<Vec<ndpress_base_use>>,
 }
 
 impl Open {
@@ -68,6 +69,7 @@ impl Open {
             totals: Exposed::new(|kept| {
                 self.reader.totals().iter().map(|it| ndpress_type_total::new(it, kept)).collect()
             }),
+            bases: Exposed::new(|kept| self.reader.bases().iter().map(|it| ndpress_base_use::new(it, kept)).collect()),
         })
     }
 
@@ -106,7 +108,7 @@ fn not_open() -> crate::Error {
     error!(InvalidState, "the reader is not open; call one of ndpress_reader_open_* first")
 }
 
-unsafe fn unopened<'a>(reader: *mut ndpress_reader) -> Result<&'a mut ndpress_reader> {
+pub(super) unsafe fn unopened<'a>(reader: *mut ndpress_reader) -> Result<&'a mut ndpress_reader> {
     // SAFETY: the caller passes on NULL or a live handle that nothing else is using.
     let handle = unsafe { arg::handle_mut(reader, "reader") }?;
     ensure!(handle.open.is_none(), InvalidState, "the reader is open already; configure and open a new one");
@@ -129,6 +131,13 @@ unsafe fn opened<'a>(reader: *const ndpress_reader) -> Result<&'a Open> {
 pub(super) unsafe fn reader_of<'a>(reader: *const ndpress_reader) -> Result<&'a Reader> {
     // SAFETY: the caller passes on NULL or a live handle.
     Ok(&unsafe { opened(reader) }?.reader)
+}
+
+/// The same for a `base` argument.
+pub(super) unsafe fn base_of<'a>(base: *const ndpress_reader) -> Result<&'a Reader> {
+    // SAFETY: the caller passes on NULL or a live handle.
+    let open = unsafe { arg::handle(base, "base") }?.open.as_ref();
+    Ok(&open.ok_or_else(|| not_open().within("the base"))?.reader)
 }
 
 /// [`peek`] at a reader that is open.
@@ -162,6 +171,8 @@ pub unsafe extern "C" fn ndpress_reader_new(
 /// - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
 ///   copied to an unnamed temporary file.
 /// - "salvage": "true" opens an archive that is unfinished, cut or damaged, with the tensors that are left.
+/// - "exclude": a glob for the files and folders to leave out of a folder. Each call adds one.
+/// - "base": the path of a base, as for `ndpress_reader_add_base`. It is opened at once. Each call adds one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_reader_set(
     reader: *mut ndpress_reader,
@@ -355,140 +366,6 @@ pub unsafe extern "C" fn ndpress_reader_next(
     unsafe {
         answer((info, "info"), err, || arg::handle_mut(reader, "reader")?.open.as_mut().ok_or_else(not_open)?.next())
     }
-}
-
-/// Reads a tensor into a new array. It comes as it went in: an array that was written compressed comes compressed,
-/// and any other decoded. An `NDPRESS_OPAQUE` tensor comes as uint8, of rank 1.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_read(
-    reader: *const ndpress_reader,
-    name: *const c_char,
-    name_len: usize,
-    out: *mut *mut ndpress_array,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || reader_of(reader)?.read(arg::text(name, name_len, "name")?)) }
-}
-
-/// The same, but any tensor that has a codec stays compressed.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_read_compressed(
-    reader: *const ndpress_reader,
-    name: *const c_char,
-    name_len: usize,
-    out: *mut *mut ndpress_array,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe { create(out, err, || reader_of(reader)?.read_compressed(arg::text(name, name_len, "name")?)) }
-}
-
-/// Decodes a tensor straight into the start of `dst`, in `order`. A `dst_len` below the tensor's `nbytes` is
-/// `NDPRESS_ERR_TOO_SMALL`, and nothing is written. After any other failure the content of `dst` is unspecified.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_read_into(
-    reader: *const ndpress_reader,
-    name: *const c_char,
-    name_len: usize,
-    order: ndpress_order,
-    dst: *mut c_void,
-    dst_len: usize,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        guard(err, || {
-            reader_of(reader)?.read_into(
-                arg::text(name, name_len, "name")?,
-                order_from(order)?,
-                arg::bytes_mut(dst, dst_len, "dst")?,
-            )
-        })
-    }
-}
-
-/// Reads the box with the first index `start` and the sizes `shape`. Of an archive it touches only the segments that
-/// meet the box.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_read_box(
-    reader: *const ndpress_reader,
-    name: *const c_char,
-    name_len: usize,
-    start: *const i64,
-    shape: *const i64,
-    rank: usize,
-    out: *mut *mut ndpress_array,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        create(out, err, || {
-            let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
-            reader_of(reader)?.read_box(arg::text(name, name_len, "name")?, &start, &shape)
-        })
-    }
-}
-
-/// Reads such a box into `dst`, under the rules of `ndpress_reader_read_into`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_read_box_into(
-    reader: *const ndpress_reader,
-    name: *const c_char,
-    name_len: usize,
-    start: *const i64,
-    shape: *const i64,
-    rank: usize,
-    order: ndpress_order,
-    dst: *mut c_void,
-    dst_len: usize,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        guard(err, || {
-            let (start, shape) = (arg::sizes(start, rank, "start")?, arg::sizes(shape, rank, "shape")?);
-            let (reader, name) = (reader_of(reader)?, arg::text(name, name_len, "name")?);
-            reader.read_box_into(name, &start, &shape, order_from(order)?, arg::bytes_mut(dst, dst_len, "dst")?)
-        })
-    }
-}
-
-/// Reads `counts[i]` indices from `starts[i]`, `steps[i]` apart, along each of the first `rank` dimensions, and all of the
-/// others, into a new row-major array. A step may be negative. Of an archive it decodes only the segments that hold a
-/// picked element. The reader keeps the last of them, 64 MiB at most, so that reading rows in order decodes each once.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_read_slice(
-    reader: *const ndpress_reader,
-    name: *const c_char,
-    name_len: usize,
-    starts: *const i64,
-    counts: *const i64,
-    steps: *const i64,
-    rank: usize,
-    out: *mut *mut ndpress_array,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe {
-        create(out, err, || {
-            let (starts, counts) = (arg::sizes(starts, rank, "starts")?, arg::sizes(counts, rank, "counts")?);
-            let steps = arg::steps(steps, rank, "steps")?;
-            let slices: Vec<_> =
-                (0..rank).map(|i| Slice { start: starts[i], count: counts[i], step: steps[i] }).collect();
-            reader_of(reader)?.read_slice(arg::text(name, name_len, "name")?, &slices)
-        })
-    }
-}
-
-/// Reads and decodes everything, and checks every checksum that the format has. In an archive, that covers every byte.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndpress_reader_verify(
-    reader: *const ndpress_reader,
-    err: *mut *mut ndpress_error,
-) -> ndpress_status {
-    // SAFETY: the caller keeps the header's rules.
-    unsafe { guard(err, || format::verify(reader_of(reader)?).map(drop)) }
 }
 
 /// Closes and releases a reader. The arrays that it gave do not need it.

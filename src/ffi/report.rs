@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use super::elementwise::ndpress_loss;
 use super::error::ndpress_error;
 use super::kept::{Exposed, Kept};
-use super::listing::ndpress_tensor_info;
+use super::listing::{ndpress_base_use, ndpress_tensor_info};
 use crate::format::{Report, TensorReport};
 
 /// One tensor of a report. A later release may add fields at the end.
@@ -40,6 +40,11 @@ pub struct ndpress_report {
     /// What the option "salvage" could not recover.
     pub damage: *const *const ndpress_error,
     pub damage_count: usize,
+    /// What the archive that was written, restored or verified takes from each base.
+    pub bases: *const *const ndpress_base_use,
+    pub base_count: usize,
+    /// The bytes of its tensors that it takes from its own earlier ones, as they are or with differences.
+    pub shared_len: u64,
 }
 
 impl ndpress_tensor_report {
@@ -53,6 +58,7 @@ impl ndpress_report {
     pub(super) fn new(report: &Report, kept: &mut Kept) -> Self {
         let tensors = report.tensors.iter().enumerate();
         let tensors = tensors.map(|(index, tensor)| ndpress_tensor_report::new(index, tensor, kept)).collect();
+        let bases = report.bases.iter().map(|base| ndpress_base_use::new(base, kept)).collect();
         Self {
             input_len: report.input_len,
             output_len: report.output_len,
@@ -65,6 +71,9 @@ impl ndpress_report {
             warning_count: report.warnings.len(),
             damage: kept.pointers(report.damage.iter().map(|damage| (&damage.error).into()).collect()),
             damage_count: report.damage.len(),
+            bases: kept.pointers(bases),
+            base_count: report.bases.len(),
+            shared_len: report.shared_len,
         }
     }
 }

@@ -10,6 +10,7 @@ use super::error::{ndpress_error, ndpress_status};
 use super::guard::{create, create_raw, free, guard};
 use super::io::ndpress_progress_fn;
 use super::kept::Exposed;
+use super::reader::{base_of, ndpress_reader};
 use super::release::{Loan, ndpress_release_fn};
 use super::report::ndpress_report;
 use super::{arg, io};
@@ -65,8 +66,9 @@ pub unsafe extern "C" fn ndpress_task_new(
     unsafe { create(out, err, || Ok(ndpress_task { task: Task::new(resolve(context)) })) }
 }
 
-/// Sets an option. For "rule", "only" and "exclude", each call adds one more. In a glob, `*` is any text, `?` any
-/// character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's warnings.
+/// Sets an option. For "rule", "only", "exclude", "base" and "onto", each call adds one more. In a glob, `*` is any
+/// text, `?` any character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's
+/// warnings.
 ///
 /// - "codec": "NAME[,KEY=VALUE]...", for the tensors that no rule matches. By default all are kept exactly. An
 ///   optimizer's state is rounded only if a rule or "only" names it.
@@ -84,6 +86,8 @@ pub unsafe extern "C" fn ndpress_task_new(
 /// - "sync": "true" waits until the output is on disk. Unlike a writer's, the default is "false".
 /// - "remove_input": "true" removes the input of compressing or decompressing, once the output is on disk and holds
 ///   all of it.
+/// - "base" and "onto": a path, as for `ndpress_task_add_base` and `ndpress_task_add_onto`. It is opened at once.
+/// - "deduplicate": as for a writer. With "auto", the default, it is on in compressing from a path to a path.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_task_set(
     task: *mut ndpress_task,
@@ -126,6 +130,29 @@ pub unsafe extern "C" fn ndpress_task_add_rule(
             Ok(())
         })
     }
+}
+
+/// Adds a base. An input that needs a base is read with it. Otherwise an archive that is written by compressing or
+/// converting is stored against it. No output replaces a base, and no task removes one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_task_add_base(
+    task: *mut ndpress_task,
+    base: *const ndpress_reader,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || settings(task)?.add_base(base_of(base)?)) }
+}
+
+/// Adds a base for `ndpress_task_rebase` to store its output against.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_task_add_onto(
+    task: *mut ndpress_task,
+    base: *const ndpress_reader,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { guard(err, || settings(task)?.add_onto(base_of(base)?)) }
 }
 
 /// Refuses any output that would change this file or folder, such as an input whose turn has not come yet.
@@ -202,6 +229,20 @@ pub unsafe extern "C" fn ndpress_task_convert(
 ) -> ndpress_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { run(Task::convert, task, input, output, out, err) }
+}
+
+/// Writes an archive that restores the same as the input, and needs no base but those of "onto". It is the same base to
+/// other archives as the input is. Nothing is rounded again, so a lossy tensor that was a difference may grow.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpress_task_rebase(
+    task: *const ndpress_task,
+    input: *const ndpress_input,
+    output: *const ndpress_output,
+    out: *mut *mut ndpress_report,
+    err: *mut *mut ndpress_error,
+) -> ndpress_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { run(Task::rebase, task, input, output, out, err) }
 }
 
 /// Decodes all of the input, and checks every checksum that its format has. Damage is `NDPRESS_ERR_CORRUPT`, and so is

@@ -47,7 +47,7 @@ unsafe fn state<'a>(writer: *mut ndpress_writer) -> Result<&'a mut State> {
     Ok(&mut unsafe { arg::handle_mut(writer, "writer") }?.state)
 }
 
-unsafe fn options<'a>(writer: *mut ndpress_writer) -> Result<&'a mut WriteOptions> {
+pub(super) unsafe fn options<'a>(writer: *mut ndpress_writer) -> Result<&'a mut WriteOptions> {
     // SAFETY: as in `state`.
     match unsafe { state(writer) }? {
         State::New(options) => Ok(options),
@@ -95,6 +95,9 @@ pub unsafe extern "C" fn ndpress_writer_new(
 /// - "sync": "false" lets `ndpress_writer_finish` return before the file is on disk; default "true".
 /// - "deflate": "true" writes .npz as NumPy's `savez_compressed` does.
 /// - "era": for ND4J's formats, "a" (up to 1.0.0-beta), "b" (beta2 and beta3) or "c" (default; from beta4).
+/// - "base": the path of a base, as for `ndpress_writer_add_base`. It is opened at once. Each call adds one.
+/// - "deduplicate": "true" makes an archive store once what comes again, and store a tensor that resembles an earlier
+///   one as a difference. Unless the output is a file, a temporary file gets a copy of it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_writer_set(
     writer: *mut ndpress_writer,
@@ -286,7 +289,8 @@ pub unsafe extern "C" fn ndpress_writer_end(
 }
 
 /// Makes all that was written durable: even if the writer is then killed, it can be read with the reader's option
-/// "salvage", and appended to. Only an archive can be flushed.
+/// "salvage", and appended to. Only an archive can be flushed. Unless the writer appends, the first flush replaces a
+/// file that is at its path.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpress_writer_flush(
     writer: *mut ndpress_writer,

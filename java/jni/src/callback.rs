@@ -57,8 +57,12 @@ impl Object {
         }
     }
 
-    /// The object is a `RangeAdapter`.
-    pub fn fetch(&self, requests: &mut [RangeRequest<'_>]) -> io::Result<()> {
+    /// This `RangeAdapter` as an input of `len` bytes.
+    pub fn into_remote_input(self, len: usize) -> Input {
+        Input::remote(len as u64, move |requests| self.fetch(requests))
+    }
+
+    fn fetch(&self, requests: &mut [RangeRequest<'_>]) -> io::Result<()> {
         let ranges: Vec<_> = requests.iter().flat_map(|asked| [asked.offset as i64, asked.dst.len() as i64]).collect();
         Ok(self.call(ErrorKind::Io, |env, adapter| {
             let array = JLongArray::new(env, ranges.len())?;

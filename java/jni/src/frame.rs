@@ -66,6 +66,7 @@ natives! {
         let FrameInfo { layout, codec, built_in, is_delta, .. } = FrameInfo::read(&frame)?;
         Ok(record![
             layout.dtype, layout.shape, layout.order, layout.big_endian, layout.byte_len()?, codec, built_in, is_delta,
+            layout.type_text,
         ])
     }
 

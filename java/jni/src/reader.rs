@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 use std::sync::{RwLock, RwLockReadGuard, TryLockError, TryLockResult};
 
-use ndpress::format::{self, CodecInfo, Damage, FormatInfo, MemberInfo, Slice, Statistics, TypeTotal};
+use ndpress::format::{
+    self, BaseUse, CodecInfo, Damage, Dependency, FormatInfo, MemberInfo, Slice, Statistics, TypeTotal,
+};
 use ndpress::{Array, Context, Input, Memory, Order, ReadOptions, Reader, TensorInfo};
 
+use crate::array::share;
 use crate::call::{Result, failure, natives};
 use crate::convert::fit;
 use crate::handle::Handle;
@@ -37,14 +40,21 @@ put! {
     Damage: |damage| [damage.tensor, damage.error.to_string()];
     TensorInfo: |it| [
         it.name, it.member, it.dtype, it.type_text, it.shape, it.strides, it.order, it.byte_len, it.stored_len,
-        it.codec,
+        it.codec, it.notes, it.dependency,
     ];
+    Dependency: |it| [it.base, it.tensor, it.same_len, it.difference_len];
+    BaseUse: |it| [it.name, it.same_len, it.difference_len];
 }
 
 fn open(context: &Context, mut settings: Fields, listener: Object, input: Input) -> Result<Handle<SharedReader>> {
     let mut options = ReadOptions::new(context).with_progress(listener.into_observer());
     settings.pairs()?.iter().try_for_each(|(key, value)| options.set(key, value))?;
+    settings.list(|it| Ok(options.add_base(&*base(it)?.get()?)?))?;
     Ok(Handle::new(SharedReader(RwLock::new(Reader::with_options(input, &options)?))))
+}
+
+pub fn base(fields: &mut Fields) -> Result<Handle<SharedReader>> {
+    fields.handle("base")
 }
 
 fn slice(fields: &mut Fields) -> Result<Slice> {
@@ -77,7 +87,7 @@ natives! {
     fn reader_of_ranges(
         _, context: Handle<Context>, settings: Fields, listener: Object, ranges: Object, len: usize,
     ) -> Handle<SharedReader> {
-        open(&context, settings, listener, Input::remote(len as u64, move |requests| ranges.fetch(requests)))
+        open(&context, settings, listener, ranges.into_remote_input(len))
     }
 
     fn reader_format(_, reader: Handle<SharedReader>) -> String {
@@ -91,6 +101,15 @@ natives! {
     fn reader_primary_tensors(_, reader: Handle<SharedReader>) -> Record {
         let reader = reader.get()?;
         Ok(record![reader.primary_tensors().into_iter().map(|index| &reader.tensors()[index]).collect::<Vec<_>>()])
+    }
+
+    fn reader_unique_name(_, reader: Handle<SharedReader>, name: String) -> String {
+        let reader = reader.get()?;
+        Ok(reader.unique_name(reader.find(&name)?))
+    }
+
+    fn reader_bases(_, reader: Handle<SharedReader>) -> Record {
+        Ok(record![reader.get()?.bases()])
     }
 
     fn reader_parameter_count(_, reader: Handle<SharedReader>) -> i64 {
@@ -143,6 +162,20 @@ natives! {
     fn reader_read(_, reader: Handle<SharedReader>, name: String, compressed: bool) -> Array {
         let reader = reader.get()?;
         Ok(if compressed { reader.read_compressed(&name) } else { reader.read(&name) }?)
+    }
+
+    fn reader_read_many(_, reader: Handle<SharedReader>, names: Fields) -> Record {
+        let arrays = reader.get()?.read_many(&{ names }.list(Fields::text)?)?;
+        Ok(record![arrays.into_iter().map(share).collect::<Vec<_>>()])
+    }
+
+    fn reader_read_many_into(env, reader: Handle<SharedReader>, names: Fields, dsts: Vec<Region>, order: Order) -> () {
+        let reader = reader.get()?;
+        let indices = { names }.list(|it| Ok(reader.find(&it.text()?)?))?;
+        let lens = indices.iter().map(|&index| reader.tensors()[index].byte_len);
+        Region::fill_all(env, dsts.into_iter().zip(lens).collect(), |dsts| {
+            reader.read_many_into(indices.iter().copied().zip(dsts), order)
+        })
     }
 
     fn reader_read_member(_, reader: Handle<SharedReader>, path: String) -> Memory {

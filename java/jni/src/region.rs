@@ -4,7 +4,7 @@
 use std::ptr;
 
 use bytemuck::{PodCastError, cast_slice_mut, try_cast_slice};
-use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
+use jni::objects::{JByteBuffer, JObject, JObjectArray, JPrimitiveArray};
 use jni::refs::Global;
 use jni::{Env, jni_sig, jni_str};
 use ndpress::{Array, Context, Memory, Pinned};
@@ -12,6 +12,9 @@ use ndpress::{Array, Context, Memory, Pinned};
 use crate::call::{Result, failure, natives};
 use crate::convert::{byte_array, fit, from_java, non_null, to_java};
 use crate::handle::Handle;
+
+/// The local references that the work on one region of a list takes, at most.
+const LOCALS: usize = 8;
 
 pub struct Region {
     /// The primitive array, or else what keeps the bytes valid.
@@ -111,6 +114,36 @@ impl Region {
         self.store(env, &staged[..written])
     }
 
+    /// Lets `fill` write so many bytes to the start of each region. It is given less where a region is too short.
+    pub fn fill_all(
+        env: &mut Env<'_>,
+        regions: Vec<(Self, usize)>,
+        fill: impl FnOnce(Vec<&mut [u8]>) -> ndpress::Result<()>,
+    ) -> Result<()> {
+        let regions: Vec<_> = regions.into_iter().map(|(it, len)| Self { len: it.len.min(len), ..it }).collect();
+        regions.iter().try_for_each(Self::require_writable)?;
+        let mut off_heap: Vec<_> = regions.iter().filter(|it| !it.is_on_heap() && it.len > 0).collect();
+        off_heap.sort_unstable_by_key(|region| region.start);
+        if off_heap.windows(2).any(|pair| pair[0].refuse_overlap(pair[1]).is_err()) {
+            return Err(failure!(InvalidArgument, "two destinations overlap"));
+        }
+        let mut targets = Vec::new();
+        for region in regions {
+            targets.push(if region.is_on_heap() {
+                (Memory::zeroed(region.len)?, Some(region))
+            } else {
+                (region.into_memory(env)?, None)
+            });
+        }
+        fill(targets.iter_mut().map(|(memory, _)| memory.as_mut_slice()).collect::<ndpress::Result<_>>()?)?;
+        for (staged, on_heap) in targets {
+            if let Some(region) = on_heap {
+                env.with_local_frame(LOCALS, |env| region.store(env, &staged))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Copies `bytes` to the start of the region.
     pub fn store(self, env: &mut Env<'_>, bytes: &[u8]) -> Result<usize> {
         self.require_writable()?;
@@ -169,6 +202,13 @@ from_java! {
     Region: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| Region::read(env, &raw, name);
     Option<Region>: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| {
         (!raw.is_null()).then(|| Region::read(env, &raw, name)).transpose()
+    };
+    Vec<Region>: JObjectArray<'a>, "[Lio/ndpress/Memory;", |env, raw, name| {
+        let read = |env: &mut Env<'_>, index| {
+            let memory = raw.get_element(env, index)?;
+            Region::read(env, &memory, name)
+        };
+        (0..raw.len(env)?).map(|index| env.with_local_frame(LOCALS, |env| read(env, index))).collect()
     };
     Memory: JObject<'a>, "Lio/ndpress/Memory;", |env, raw, name| Region::read(env, &raw, name)?.into_memory(env);
     Object: JObject<'a>, "Ljava/lang/Object;", |env, raw, _| Ok(Object(env.new_global_ref(raw)?));

@@ -9,8 +9,9 @@ use ndpress::format::{Diff, Report, Task, TensorDiff, TensorReport};
 use ndpress::{Coder, Context, Input, Memory, Output};
 
 use crate::call::{Result, failure, natives};
-use crate::convert::{FromJava, from_java, non_null};
+use crate::convert::{FromJava, fit, from_java, non_null};
 use crate::handle::Handle;
+use crate::reader::base;
 use crate::region::Object;
 use crate::wire::{Fields, Record, put, record};
 
@@ -20,6 +21,7 @@ put! {
     TensorReport: |tensor| [tensor.info, tensor.loss, tensor.rounded];
     Report: |it| [
         it.input_len, it.output_len, it.input_format, it.removed_input, it.tensors, it.loss(), it.warnings, it.damage,
+        it.bases, it.shared_len,
     ];
 }
 
@@ -32,8 +34,12 @@ from_java! {
         if !memory.is_null() {
             return Ok(Input::memory(Memory::from_java(env, memory, name)?));
         }
-        let source = env.get_field(&raw, jni_str!("source"), jni_sig!("Ljava/lang/Object;"))?.l()?;
         let len = env.get_field(&raw, jni_str!("length"), jni_sig!("J"))?.j()?;
+        let ranges = env.get_field(&raw, jni_str!("ranges"), jni_sig!("Ljava/lang/Object;"))?.l()?;
+        if !ranges.is_null() {
+            return Ok(Object::from_java(env, ranges, name)?.into_remote_input(fit(len, "length")?));
+        }
+        let source = env.get_field(&raw, jni_str!("source"), jni_sig!("Ljava/lang/Object;"))?.l()?;
         Ok(Object::from_java(env, source, name)?.into_input(len))
     };
     Output: JObject<'a>, "Lio/ndpress/Task$Output;", |env, raw, name| {
@@ -61,6 +67,8 @@ const OPTION: i64 = 0;
 const CODEC: i64 = 1;
 const RULE: i64 = 2;
 const PROTECT: i64 = 3;
+const BASE: i64 = 4;
+const ONTO: i64 = 5;
 
 fn task(context: &Context, mut settings: Fields, listener: Object) -> Result<Task> {
     let mut task = Task::new(context).with_progress(listener.into_observer());
@@ -70,6 +78,8 @@ fn task(context: &Context, mut settings: Fields, listener: Object) -> Result<Tas
             CODEC => task.set_codec(&*it.handle::<Coder>("codec")?),
             RULE => task.add_rule(&it.text()?, &*it.handle::<Coder>("codec")?),
             PROTECT => task.protect(it.path()?),
+            BASE => task.add_base(&*base(it)?.get()?)?,
+            ONTO => task.add_onto(&*base(it)?.get()?)?,
             other => return Err(failure!(Internal, "Java sent the setting {other}")),
         }
         Ok(())
@@ -98,6 +108,12 @@ natives! {
         _, context: Handle<Context>, settings: Fields, listener: Object, input: Input, output: Output,
     ) -> Record {
         Ok(record![task(&context, settings, listener)?.convert(input, output)?])
+    }
+
+    fn task_rebase(
+        _, context: Handle<Context>, settings: Fields, listener: Object, input: Input, output: Output,
+    ) -> Record {
+        Ok(record![task(&context, settings, listener)?.rebase(input, output)?])
     }
 
     fn task_diff(_, context: Handle<Context>, settings: Fields, listener: Object, first: Input, second: Input) -> Record {

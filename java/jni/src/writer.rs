@@ -7,7 +7,7 @@ use ndpress::{Array, Coder, Context, DType, Memory, Order, Output, WriteOptions,
 
 use crate::call::{Failure, Result, failure, natives};
 use crate::handle::Handle;
-use crate::reader::unless_busy;
+use crate::reader::{base, unless_busy};
 use crate::region::Object;
 use crate::wire::Fields;
 
@@ -28,11 +28,12 @@ fn finished() -> Failure {
     failure!(InvalidState, "the writer is finished")
 }
 
-/// Where to write, and how: the path or else the stream, then the options.
+/// Where to write, and how: the path or else the stream, then the options and the bases.
 pub fn target(context: &Context, mut fields: Fields, stream: Object) -> Result<(Output, WriteOptions)> {
     let output = fields.option(Fields::path)?.map_or_else(|| Output::stream(stream), Output::path);
     let mut options = WriteOptions::new(context);
     fields.pairs()?.iter().try_for_each(|(key, value)| options.set(key, value))?;
+    fields.list(|it| Ok(options.add_base(&*base(it)?.get()?)?))?;
     Ok((output, options))
 }
 
@@ -71,6 +72,12 @@ natives! {
 
     fn writer_write(_, writer: Handle<SharedWriter>, name: String, array: Handle<Array>) -> () {
         writer.with(|writer| writer.write(&name, &array))
+    }
+
+    fn writer_write_many(_, writer: Handle<SharedWriter>, tensors: Fields) -> () {
+        let tensors = { tensors }.list(|it| Ok((it.text()?, it.handle::<Array>("array")?)))?;
+        let tensors: Vec<_> = tensors.iter().map(|(name, array)| (name.as_str(), &**array)).collect();
+        writer.with(|writer| writer.write_many(&tensors))
     }
 
     fn writer_begin(

@@ -2,9 +2,11 @@ package io.ndpress;
 
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 
 /** What one of the {@link Frames} says of itself. It never changes. */
-public final class FrameInfo {
+public final class FrameInfo extends ValueObject {
     private final DType dtype;
     private final long[] shape;
     private final Order order;
@@ -13,6 +15,7 @@ public final class FrameInfo {
     private final String codec;
     private final boolean isBuiltIn;
     private final boolean isDelta;
+    private final Optional<String> typeText;
 
     private FrameInfo(Wire wire) {
         dtype = wire.dtype();
@@ -23,6 +26,7 @@ public final class FrameInfo {
         codec = wire.text();
         isBuiltIn = wire.flag();
         isDelta = wire.flag();
+        typeText = wire.optional(Wire::text);
     }
 
     /** Reads the header of a whole frame. A damaged header is refused, and so is a frame that is cut or too long. */
@@ -41,6 +45,11 @@ public final class FrameInfo {
         return dtype;
     }
 
+    /** If the elements are only the words of a type that ndpress lacks, its name, as {@link TensorInfo#typeText}. */
+    public Optional<String> typeText() {
+        return typeText;
+    }
+
     /** The size of each dimension. */
     public long[] shape() {
         return shape.clone();
@@ -51,7 +60,7 @@ public final class FrameInfo {
         return order;
     }
 
-    /** The byte order in which {@link Frames#decodeInto} gives the elements. */
+    /** The byte order in which {@link Frames#decode} gives the elements. */
     public ByteOrder byteOrder() {
         return byteOrder;
     }
@@ -80,5 +89,10 @@ public final class FrameInfo {
     @Override
     public String toString() {
         return codec + ": " + dtype + Arrays.toString(shape);
+    }
+
+    @Override
+    List<Object> fields() {
+        return List.of(dtype, Arrays.toString(shape), order, byteOrder, byteLength, codec, isBuiltIn, isDelta, typeText);
     }
 }

@@ -18,26 +18,26 @@ public final class Frames {
     }
 
     /** The frame of {@code array}, which may be a view. */
-    public byte[] encode(Codec codec, NdArray array) {
-        return encode(codec, array, null);
+    public byte[] toFrame(Codec codec, NdArray array) {
+        return toFrame(codec, array, null);
     }
 
     /** The frame of {@code array} against {@code base}, which has its shape, and its type or another float type. */
-    public byte[] encode(Codec codec, NdArray array, NdArray base) {
+    public byte[] toFrame(Codec codec, NdArray array, NdArray base) {
         return Native.frameOfArray(codec.handle, array.handle, base == null ? null : base.handle);
     }
 
     /** The array in a frame, which may be untrusted. */
-    public NdArray decode(byte[] frame) {
-        return decode(frame, null);
+    public NdArray fromFrame(byte[] frame) {
+        return fromFrame(frame, null);
     }
 
     /** The array in a frame that was made against {@code base}. */
-    public NdArray decode(byte[] frame, NdArray base) {
+    public NdArray fromFrame(byte[] frame, NdArray base) {
         return NdArray.owning(Native.frameToArray(context, Memory.of(frame), base == null ? null : base.handle));
     }
 
-    /** The room that {@link #encodeInto} needs, in bytes. */
+    /** The room that {@link #encode} needs, in bytes. */
     public long bound(Codec codec, DType dtype, Order order, long... shape) {
         return Native.frameBound(codec.handle, dtype.code, order.letter, shape);
     }
@@ -46,7 +46,7 @@ public final class Frames {
      * Writes the dense elements {@code src} as a frame to {@code dst}, which has room for the bound, and returns the
      * frame's length. {@code order} and {@code byteOrder} say how the elements lie, and those of {@code base} too.
      */
-    public long encodeInto(Codec codec, Memory base, Memory src, Memory dst, DType dtype, Order order,
+    public long encode(Codec codec, Memory base, Memory src, Memory dst, DType dtype, Order order,
             ByteOrder byteOrder, long... shape) {
         boolean isBigEndian = Objects.requireNonNull(byteOrder, "byteOrder is null") == ByteOrder.BIG_ENDIAN;
         return Native.frameEncode(codec.handle, base, src, dst, dtype.code, order.letter, isBigEndian, shape);
@@ -56,7 +56,7 @@ public final class Frames {
      * Decodes a frame into the start of {@code dst}, with the elements lying as they went in, and returns the bytes
      * written. {@code dst} may be {@code base} itself, which a damaged frame or a wrong base leaves as it was.
      */
-    public long decodeInto(Memory base, Memory frame, Memory dst) {
+    public long decode(Memory base, Memory frame, Memory dst) {
         return Native.frameDecode(context, base, frame, dst);
     }
 }

@@ -169,6 +169,8 @@ final class Native {
     static native String readerFormat(Handle reader);
     static native byte[] readerTensors(Handle reader);
     static native byte[] readerPrimaryTensors(Handle reader);
+    static native String readerUniqueName(Handle reader, String name);
+    static native byte[] readerBases(Handle reader);
     static native long readerParameterCount(Handle reader);
     static native byte[] readerTotals(Handle reader);
     static native byte[] readerStatistics(Handle reader, String name);
@@ -181,6 +183,8 @@ final class Native {
     static native byte[] readerFind(Handle reader, String name);
     static native byte[] readerNext(Handle reader);
     static native byte[] readerRead(Handle reader, String name, boolean compressed);
+    static native byte[] readerReadMany(Handle reader, Wire.Out names);
+    static native void readerReadManyInto(Handle reader, Wire.Out names, Memory[] dsts, char order);
     static native byte[] readerReadMember(Handle reader, String path);
     static native byte[] readerReadBox(Handle reader, String name, long[] start, long[] shape);
     static native byte[] readerReadSlice(Handle reader, String name, Wire.Out slices);
@@ -196,6 +200,7 @@ final class Native {
     static native void writerSetMetadata(Handle writer, String key, String value);
     static native void writerSetState(Handle writer, String json);
     static native void writerWrite(Handle writer, String name, Handle array);
+    static native void writerWriteMany(Handle writer, Wire.Out tensors);
     static native void writerBegin(Handle writer, String name, int dtype, char order, long[] shape);
     static native void writerWritePiece(Handle writer, Memory elements);
     static native void writerEnd(Handle writer);
@@ -208,6 +213,8 @@ final class Native {
     static native byte[] taskDecompress(
             Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
     static native byte[] taskConvert(
+            Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
+    static native byte[] taskRebase(
             Handle context, Wire.Out settings, Object listener, Task.Input input, Task.Output output);
     static native byte[] taskVerify(Handle context, Wire.Out settings, Object listener, Task.Input input);
     static native byte[] taskDiff(

@@ -47,7 +47,11 @@ public final class NdArray implements AutoCloseable, Serializable {
     }
 
     static NdArray owning(byte[] record) {
-        return new NdArray(new Wire(record), true);
+        return owning(new Wire(record));
+    }
+
+    static NdArray owning(Wire wire) {
+        return new NdArray(wire, true);
     }
 
     static NdArray sharing(byte[] record) {

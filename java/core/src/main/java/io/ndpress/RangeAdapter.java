@@ -5,6 +5,7 @@ import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 
@@ -13,7 +14,7 @@ final class RangeAdapter {
     private final RangeSource source;
 
     RangeAdapter(RangeSource source) {
-        this.source = source;
+        this.source = Objects.requireNonNull(source, "source is null");
     }
 
     /** Takes an offset and a length for each range. */

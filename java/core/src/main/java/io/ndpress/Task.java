@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  */
 public final class Task {
     /** The kinds of setting, in the order of the library's task.rs. */
-    private enum Setting { OPTION, CODEC, RULE, PROTECT }
+    private enum Setting { OPTION, CODEC, RULE, PROTECT, BASE, ONTO }
 
     private final Handle context;
     private final List<Consumer<Wire.Out>> settings = new ArrayList<>();
@@ -31,8 +31,8 @@ public final class Task {
     }
 
     /**
-     * Sets an option. For {@code rule}, {@code only} and {@code exclude}, each call adds one more. An option that has no
-     * effect on a task is named in the report's warnings.
+     * Sets an option. For {@code rule}, {@code only}, {@code exclude}, {@code base} and {@code onto}, each call adds one
+     * more. An option that has no effect on a task is named in the report's warnings.
      *
      * <ul>
      *   <li>{@code codec}: {@code NAME[,KEY=VALUE]...}, for the tensors that no rule matches. By default all are kept
@@ -51,6 +51,9 @@ public final class Task {
      *   <li>{@code sync}: {@code true} waits until the output is on disk. Unlike a writer's, it is off by default.
      *   <li>{@code remove_input}: {@code true} removes the input of {@code compress} or {@code decompress}, once the
      *       output is on disk and holds all of it.
+     *   <li>{@code base}, {@code onto}: a path, as for {@link #addBase} and {@link #addOnto}. Each run opens it.
+     *   <li>{@code deduplicate}: as for a writer. With {@code auto}, the default, it is on in {@code compress} from a
+     *       path to a path.
      * </ul>
      */
     public Task set(String key, String value) {
@@ -71,6 +74,22 @@ public final class Task {
         Objects.requireNonNull(glob, "glob is null");
         Handle handle = codec.handle;
         return add(Setting.RULE, out -> out.text(glob).handle(handle));
+    }
+
+    /**
+     * Adds a base, which must be open when the task runs. An input that needs a base is read with it. Otherwise an
+     * archive that {@code compress} or {@code convert} writes is stored against it. No output replaces a base, and no
+     * task removes one.
+     */
+    public Task addBase(TensorReader base) {
+        Handle handle = base.handle;
+        return add(Setting.BASE, out -> out.handle(handle));
+    }
+
+    /** Adds a base for {@code rebase} to store its output against. It must be open when the task runs. */
+    public Task addOnto(TensorReader base) {
+        Handle handle = base.handle;
+        return add(Setting.ONTO, out -> out.handle(handle));
     }
 
     /** Refuses any output that would change this file or folder, such as an input whose turn has not come yet. */
@@ -119,6 +138,19 @@ public final class Task {
     }
 
     /**
+     * Writes an archive that restores the same as the input, and needs no base but those of {@code onto}. It is the same
+     * base to other archives as the input is. Nothing is rounded again, so a lossy tensor that was a difference may grow.
+     */
+    public TensorFiles.Report rebase(Input input, Output output) throws IOException {
+        return new TensorFiles.Report(Native.taskRebase(context, settings(), listener, input, output));
+    }
+
+    /** {@link #rebase(Input, Output)} from a path to a path. */
+    public TensorFiles.Report rebase(Path input, Path output) throws IOException {
+        return rebase(Input.of(input), Output.of(output));
+    }
+
+    /**
      * Decodes all of the input, and checks every checksum that its format has. Damage is an exception, and so is a file
      * of a folder that seems meant to hold tensors, but cannot be read.
      */
@@ -155,37 +187,44 @@ public final class Task {
 
     /** What a task reads. */
     public static final class Input {
-        // The library reads these. Just one of the first three is not null.
+        // The library reads these. Just one of the first four is not null.
         private final byte[] path;
         private final Memory memory;
         private final Object source;
+        private final Object ranges;
         private final long length;
 
-        private Input(byte[] path, Memory memory, Source source, long length) {
+        private Input(byte[] path, Memory memory, Source source, RangeAdapter ranges, long length) {
             this.path = path;
             this.memory = memory;
             this.source = source;
+            this.ranges = ranges;
             this.length = length;
         }
 
         /** A file or a folder of the default file system. */
         public static Input of(Path path) {
-            return new Input(NativePath.bytesOf(path), null, null, 0);
+            return new Input(NativePath.bytesOf(path), null, null, null, 0);
         }
 
         /** A file's bytes. Those on the heap are copied, and others are used in place. */
         public static Input of(Memory bytes) {
-            return new Input(null, Objects.requireNonNull(bytes, "bytes is null"), null, 0);
+            return new Input(null, Objects.requireNonNull(bytes, "bytes is null"), null, null, 0);
         }
 
         /** All that is left of a stream, which stays open. */
         public static Input of(InputStream stream) {
-            return new Input(null, null, Source.of(stream), Source.UNKNOWN_LENGTH);
+            return new Input(null, null, Source.of(stream), null, Source.UNKNOWN_LENGTH);
         }
 
         /** All of a channel, which stays open. Its position is moved. */
         public static Input of(SeekableByteChannel channel) throws IOException {
-            return new Input(null, null, Source.of(channel), channel.size());
+            return new Input(null, null, Source.of(channel), null, channel.size());
+        }
+
+        /** A file of {@code length} bytes that is slow to ask for, as in an object store. */
+        public static Input of(RangeSource source, long length) {
+            return new Input(null, null, null, new RangeAdapter(source), length);
         }
     }
 

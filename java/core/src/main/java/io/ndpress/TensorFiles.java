@@ -79,6 +79,8 @@ public final class TensorFiles {
         private final Loss loss;
         private final List<String> warnings;
         private final List<Damage> damage;
+        private final List<BaseUse> bases;
+        private final long sharedLength;
 
         Report(byte[] record) {
             Wire wire = new Wire(record);
@@ -90,6 +92,8 @@ public final class TensorFiles {
             loss = new Loss(wire);
             warnings = wire.list(Wire::text);
             damage = wire.list(Damage::new);
+            bases = wire.list(BaseUse::new);
+            sharedLength = wire.number();
         }
 
         /** The bytes in the input. */
@@ -137,6 +141,16 @@ public final class TensorFiles {
             return damage;
         }
 
+        /** What the archive that was written, restored or verified takes from each base. */
+        public List<BaseUse> bases() {
+            return bases;
+        }
+
+        /** The bytes of its tensors that it takes from its own earlier ones, as they are or with differences. */
+        public long sharedLength() {
+            return sharedLength;
+        }
+
         @Override
         public String toString() {
             return tensors.size() + " tensors, " + inputLength + " to " + outputLength + " bytes";
@@ -144,7 +158,8 @@ public final class TensorFiles {
 
         @Override
         List<Object> fields() {
-            return List.of(inputLength, outputLength, inputFormat, removedInput, tensors, loss, warnings, damage);
+            return List.of(inputLength, outputLength, inputFormat, removedInput, tensors, loss, warnings, damage, bases,
+                    sharedLength);
         }
     }
 }

@@ -19,6 +19,8 @@ public final class TensorInfo extends ValueObject {
     private final Optional<String> codec;
     private final boolean isLossless;
     private final Map<String, String> codecOptions;
+    private final Map<String, String> notes;
+    private final Optional<Dependency> dependency;
 
     TensorInfo(Wire wire) {
         name = wire.text();
@@ -33,6 +35,8 @@ public final class TensorInfo extends ValueObject {
         codec = wire.optional(Wire::text);
         isLossless = codec.isEmpty() || wire.flag();
         codecOptions = codec.isEmpty() ? Map.of() : wire.pairs();
+        notes = wire.pairs();
+        dependency = wire.optional(Dependency::new);
     }
 
     /** The name, which is unique in its member. */
@@ -105,6 +109,16 @@ public final class TensorInfo extends ValueObject {
         return isLossless;
     }
 
+    /** What its format says beyond all this, such as {@code nd4j.era}, which the writer's option {@code era} takes. */
+    public Map<String, String> notes() {
+        return notes;
+    }
+
+    /** The tensor that it shares its elements with or is a difference from, unless it is stored by itself. */
+    public Optional<Dependency> dependency() {
+        return dependency;
+    }
+
     /** The full name, the type and the shape. */
     @Override
     public String toString() {
@@ -114,6 +128,6 @@ public final class TensorInfo extends ValueObject {
     @Override
     List<Object> fields() {
         return List.of(name, member, dtype, typeText, Arrays.toString(shape), Arrays.toString(strides), order,
-                byteLength, storedLength, codec, isLossless, codecOptions);
+                byteLength, storedLength, codec, isLossless, codecOptions, notes, dependency);
     }
 }

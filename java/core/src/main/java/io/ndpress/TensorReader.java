@@ -5,10 +5,9 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -43,6 +42,16 @@ public final class TensorReader implements AutoCloseable {
      */
     public List<TensorInfo> primaryTensors() {
         return new Wire(Native.readerPrimaryTensors(handle)).list(TensorInfo::new);
+    }
+
+    /** The shortest name that reads this tensor: for one from a folder, without its path if that is enough. */
+    public String uniqueName(TensorInfo tensor) {
+        return Native.readerUniqueName(handle, tensor.fullName());
+    }
+
+    /** The bases that the input is stored against. Their own bases are not among them. */
+    public List<BaseUse> bases() {
+        return new Wire(Native.readerBases(handle)).list(BaseUse::new);
     }
 
     /** The elements of all primary tensors. */
@@ -110,6 +119,27 @@ public final class TensorReader implements AutoCloseable {
         return NdArray.owning(Native.readerRead(handle, name, true));
     }
 
+    /**
+     * {@link #read} for many tensors, and the fastest way to load a model: all threads work across the tensors, and a
+     * {@link RangeSource} is asked for them together. {@code max_bytes} applies to their sum.
+     */
+    public List<NdArray> readMany(List<String> names) throws IOException {
+        return new Wire(Native.readerReadMany(handle, new Wire.Out().list(names, Wire.Out::text))).list(NdArray::owning);
+    }
+
+    /**
+     * Decodes each named tensor into the start of its memory, in {@code order} and in the way of {@link #readMany}. If
+     * one destination is too short, none is touched.
+     */
+    public void readManyInto(Map<String, Memory> destinations, Order order) throws IOException {
+        List<Memory> memories = new ArrayList<>();
+        Wire.Out names = new Wire.Out().list(destinations.entrySet(), (out, destination) -> {
+            out.text(destination.getKey());
+            memories.add(destination.getValue());
+        });
+        Native.readerReadManyInto(handle, names, memories.toArray(new Memory[0]), order.letter);
+    }
+
     /** Reads the box with that first index and shape. Of an archive it touches only the segments that meet the box. */
     public NdArray readBox(String name, long[] start, long[] shape) throws IOException {
         return NdArray.owning(Native.readerReadBox(handle, name, start, shape));
@@ -169,7 +199,7 @@ public final class TensorReader implements AutoCloseable {
     /** Configures and opens readers. From {@link Ndpress#reader()}. */
     public static final class Builder {
         private final Handle context;
-        private final Map<String, String> options = new LinkedHashMap<>();
+        private final FileOptions options = new FileOptions();
         private ProgressListener listener;
 
         Builder(Handle context) {
@@ -186,10 +216,22 @@ public final class TensorReader implements AutoCloseable {
          *   <li>{@code any_file}: {@code true} opens a file of no known format as plain bytes, without tensors.
          *   <li>{@code salvage}: {@code true} opens an archive that is unfinished, cut or damaged, with the tensors
          *       that are left.
+         *   <li>{@code exclude}: a glob for the files and folders to leave out of a folder. Each call adds one.
+         *   <li>{@code base}: the path of a {@linkplain #addBase base}. Each call adds one.
          * </ul>
          */
         public Builder set(String key, String value) {
-            options.put(Objects.requireNonNull(key, "key is null"), Objects.requireNonNull(value, "value is null"));
+            options.set(key, value);
+            return this;
+        }
+
+        /**
+         * Adds a file, a folder or an archive in which to look for what the input is stored against. Give every link of
+         * a chain, in any order, or a folder that holds them. Listing needs no base. It may be closed once the new reader
+         * is open.
+         */
+        public Builder addBase(TensorReader base) {
+            options.addBase(base);
             return this;
         }
 
@@ -226,7 +268,7 @@ public final class TensorReader implements AutoCloseable {
 
         /** Opens a file of {@code length} bytes that is slow to ask for, as in an object store. */
         public TensorReader open(RangeSource source, long length) throws IOException {
-            RangeAdapter ranges = new RangeAdapter(Objects.requireNonNull(source, "source is null"));
+            RangeAdapter ranges = new RangeAdapter(source);
             return new TensorReader(Native.readerOfRanges(context, options(), listener, ranges, length));
         }
 
@@ -235,7 +277,7 @@ public final class TensorReader implements AutoCloseable {
         }
 
         private Wire.Out options() {
-            return new Wire.Out().pairs(options);
+            return options.writeTo(new Wire.Out());
         }
     }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 
@@ -64,6 +63,15 @@ public final class TensorWriter implements AutoCloseable {
         Native.writerWrite(handle, name, array.handle);
     }
 
+    /**
+     * {@link #write} for many arrays, in the order of the map, and the fastest way to save a model: all threads work
+     * across the arrays. If a name or a type is refused, nothing has been written.
+     */
+    public synchronized void writeMany(Map<String, NdArray> tensors) throws IOException {
+        Native.writerWriteMany(handle, new Wire.Out().list(tensors.entrySet(),
+                (out, tensor) -> out.text(tensor.getKey()).handle(tensor.getValue().handle)));
+    }
+
     /** Starts a tensor whose elements come through {@code writePiece}, in {@code order}. */
     public synchronized void begin(String name, DType dtype, Order order, long... shape) throws IOException {
         Native.writerBegin(handle, name, dtype.code, order.letter, shape);
@@ -88,7 +96,7 @@ public final class TensorWriter implements AutoCloseable {
 
     /**
      * Makes all that was written to an archive durable: it can be read with the option {@code salvage}, and appended
-     * to, even if the program is then killed.
+     * to, even if the program is then killed. Unless the writer appends, the first flush replaces a file at its path.
      */
     public synchronized void flush() throws IOException {
         Native.writerFlush(handle);
@@ -108,7 +116,7 @@ public final class TensorWriter implements AutoCloseable {
     /** Configures and opens writers. From {@link Ndpress#writer()}. */
     public static final class Builder {
         final Handle context;
-        private final Map<String, String> options = new LinkedHashMap<>();
+        private final FileOptions options = new FileOptions();
         private ProgressListener listener;
 
         Builder(Handle context) {
@@ -127,10 +135,23 @@ public final class TensorWriter implements AutoCloseable {
          *   <li>{@code deflate}: {@code true} writes {@code .npz} as {@code savez_compressed} does.
          *   <li>{@code era}: for ND4J's streams, {@code a} (up to 1.0.0-beta), {@code b} (beta2, beta3) or {@code c}
          *       (default; from beta4).
+         *   <li>{@code base}: the path of a {@linkplain #addBase base}. Each call adds one.
+         *   <li>{@code deduplicate}: {@code true} makes an archive store once what comes again, and store a tensor that
+         *       resembles an earlier one as a difference. Unless the output is a file, a temporary file gets a copy.
          * </ul>
          */
         public Builder set(String key, String value) {
-            options.put(Objects.requireNonNull(key, "key is null"), Objects.requireNonNull(value, "value is null"));
+            options.set(key, value);
+            return this;
+        }
+
+        /**
+         * Adds a file, a folder or an archive to store tensors against, which are matched by name and shape. <b>The new
+         * archive cannot be read without it.</b> A base that needs a base must come with that, given here or to its own
+         * reader. It may be closed once the writer is open.
+         */
+        public Builder addBase(TensorReader base) {
+            options.addBase(base);
             return this;
         }
 
@@ -152,7 +173,7 @@ public final class TensorWriter implements AutoCloseable {
         }
 
         Wire.Out target(Path path) {
-            return new Wire.Out().optional(path, Wire.Out::path).pairs(options);
+            return options.writeTo(new Wire.Out().optional(path, Wire.Out::path));
         }
     }
 }

@@ -149,7 +149,11 @@ final class Wire {
         }
 
         Out pairs(Map<String, String> pairs) {
-            return list(pairs.entrySet(), (out, pair) -> out.text(pair.getKey()).text(pair.getValue()));
+            return pairs(pairs.entrySet());
+        }
+
+        Out pairs(Collection<Map.Entry<String, String>> pairs) {
+            return list(pairs, (out, pair) -> out.text(pair.getKey()).text(pair.getValue()));
         }
 
         /** Called by the library. */

@@ -62,18 +62,18 @@ class DeltaTest extends Fixture {
     @Test
     void anArrayGoesThroughAFrame() {
         NdArray base = nd.array(before, 50, 100);
-        byte[] frame = nd.frames().encode(nd.codec("EXACT"), nd.array(after, 50, 100), base);
+        byte[] frame = nd.frames().toFrame(nd.codec("EXACT"), nd.array(after, 50, 100), base);
         FrameInfo info = FrameInfo.of(frame);
         assertEquals("EXACT: " + DType.FLOAT32 + "[50, 100]", info.toString());
         assertTrue(info.isDelta() && info.isBuiltIn() && info.byteLength() == 4 * COUNT);
-        assertArrayEquals(after, nd.frames().decode(frame, base).toFloatArray());
-        assertFails(IllegalArgumentException.class, "needs the base", () -> nd.frames().decode(frame));
+        assertArrayEquals(after, nd.frames().fromFrame(frame, base).toFloatArray());
+        assertFails(IllegalArgumentException.class, "needs the base", () -> nd.frames().fromFrame(frame));
         assertFails(NdpressException.Corrupt.class, "cut short", () -> FrameInfo.of(Arrays.copyOf(frame, 40)));
 
         Memory weights = Memory.of(direct(before));
-        assertEquals(4 * COUNT, nd.frames().decodeInto(weights, Memory.of(frame), weights));
+        assertEquals(4 * COUNT, nd.frames().decode(weights, Memory.of(frame), weights));
         assertFails(IllegalArgumentException.class, "already",
-                () -> nd.frames().decodeInto(weights, Memory.of(frame), weights));
+                () -> nd.frames().decode(weights, Memory.of(frame), weights));
     }
 
     @Test
@@ -81,15 +81,15 @@ class DeltaTest extends Fixture {
         Codec codec = nd.codec("NOOP");
         byte[] elements = {0, 1, 0, 2, 0, 3, 0, 4};
         byte[] room = new byte[(int) nd.frames().bound(codec, DType.INT16, Order.F, 2, 2)];
-        long length = nd.frames().encodeInto(
+        long length = nd.frames().encode(
                 codec, null, Memory.of(elements), Memory.of(room), DType.INT16, Order.F, ByteOrder.BIG_ENDIAN, 2, 2);
         byte[] frame = Arrays.copyOf(room, (int) length);
         assertEquals(ByteOrder.BIG_ENDIAN, FrameInfo.of(frame).byteOrder());
         assertEquals(Order.F, FrameInfo.of(frame).order());
         byte[] back = new byte[8];
-        nd.frames().decodeInto(null, Memory.of(frame), Memory.of(back));
+        nd.frames().decode(null, Memory.of(frame), Memory.of(back));
         assertArrayEquals(elements, back);
-        assertArrayEquals(new float[] {1, 3, 2, 4}, nd.frames().decode(frame).toFloatArray());
+        assertArrayEquals(new float[] {1, 3, 2, 4}, nd.frames().fromFrame(frame).toFloatArray());
     }
 
     @Test

@@ -19,7 +19,9 @@ class ValuesTest extends Fixture {
             return List.of(reader.tensor("array"), TensorFiles.verify(reader), Format.all().get(size),
                     Loss.between(array, nd.compress(array, "INT8")), Planner.tensorStats(array, 0),
                     nd.codec("BOUNDED").with("abs_error", "" + size), new Codec.Option("key", null, "" + size),
-                    nd.compress(array).descriptor().orElseThrow());
+                    nd.compress(array).descriptor().orElseThrow(), reader.totals().get(0),
+                    reader.statistics("array").orElseThrow(), new Slice(0, size, 1),
+                    FrameInfo.of(nd.frames().toFrame(nd.codec("EXACT"), array)));
         }
     }
 

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.ndpress.DType;
@@ -12,6 +13,7 @@ import io.ndpress.Descriptor;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -25,6 +27,7 @@ import org.nd4j.linalg.compression.BasicNDArrayCompressor;
 import org.nd4j.linalg.compression.CompressionDescriptor;
 import org.nd4j.linalg.compression.CompressionType;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.linalg.ops.transforms.Transforms;
 
 /** What ND4J's compressor promised while it had its lossy codecs, through ND4J's own calls. */
 class BehavioursTest {
@@ -120,6 +123,29 @@ class BehavioursTest {
     void readingAnElementDecompresses() {
         INDArray source = line(1, 100, 2500);
         assertEquals(source.getFloat(1234), compressor.compress(source, "EXACT").getFloat(1234));
+    }
+
+    /** The two lists of docs/from-nd4j.md. */
+    @ParameterizedTest
+    @ValueSource(strings = {"GZIP", "EXACT"})
+    void onlySomeCallsTakeACompressedArray(String codec) {
+        INDArray plain = line(1, 9, 9).reshape(3, 3);
+        List<Function<INDArray, Object>> working = List.of(it -> it.getFloat(1, 1), it -> it.putScalar(0, 0, 5),
+                INDArray::toString, it -> it.addi(1), it -> it.assign(1), INDArray::transpose, it -> it.reshape(9),
+                it -> it.permute(1, 0), it -> it.getColumn(1), it -> it.slice(1), it -> it.castTo(DataType.DOUBLE),
+                it -> it.equals(plain));
+        for (Function<INDArray, Object> call : working) {
+            assertEquals(call.apply(plain.dup()), call.apply(compressor.compress(plain, codec)));
+        }
+        List<Function<INDArray, Object>> failing = List.of(it -> it.add(1), it -> it.mul(2), plain::add, plain::mmul,
+                it -> it.mmul(plain), it -> it.sum(0), it -> it.mean(0), INDArray::maxNumber, INDArray::norm2Number,
+                it -> it.argMax(0), Transforms::exp, it -> Nd4j.concat(0, it, plain), it -> Nd4j.vstack(it, plain),
+                it -> it.getRow(1), INDArray::toFloatMatrix, it -> it.data().asFloat(), INDArray::like,
+                INDArray::hashCode);
+        for (Function<INDArray, Object> call : failing) {
+            INDArray small = compressor.compress(plain, codec);
+            assertThrows(RuntimeException.class, () -> call.apply(small));
+        }
     }
 
     @Test
