@@ -18,6 +18,9 @@ RESULTS = ROOT / "build" / "bench"
 
 # Each part is a function of that name in its module, and yields rows and figures.
 PARTS = {
+    "saving": "saving",
+    "loading": "saving",
+    "python_calls": "saving",
     "command": "command",
     "copying": "command",
     "scale": "scale",

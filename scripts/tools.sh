@@ -137,6 +137,18 @@ build() {
 
 build_release() { cargo build --release "${EVERYTHING[@]}" "${PRODUCTS[@]}"; }
 
+# The Python package as its wheel has it, in build/python. maturin would compile the library once more.
+build_python() {
+    local suffix=so
+    [[ $(uname) != Darwin ]] || suffix=dylib
+    build_release
+    rm -rf build/python
+    mkdir -p build/python/ndpress/plugins
+    cp python/ndpress/*.py python/ndpress/*.pyi python/ndpress/py.typed build/python/ndpress
+    cp "$release/libndpress_python.$suffix" build/python/ndpress/_native.abi3.so
+    cp "$release/libh5ndpress.$suffix" build/python/ndpress/plugins
+}
+
 # The libraries, the harness and the examples, in build/native.
 build_native() {
     local IFS=';'

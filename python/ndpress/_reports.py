@@ -1,0 +1,95 @@
+"""What ndpress tells of tensors and tasks."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+
+def _with(fields: dict[str, Any], **converted: Any) -> dict[str, Any]:
+    return fields | converted
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """A tensor in a file."""
+
+    name: str
+    member: str
+    """The path of its file, if that is or was in a folder."""
+    dtype: str
+    """NumPy's name, or the format and the name of a type that ndpress only stores, as in `gguf:Q8_0`."""
+    bits: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """As stored, in elements."""
+    nbytes: int
+    stored_bytes: int
+    codec: str | None
+    is_lossy: bool
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> Self:
+        return cls(**_with(fields, shape=tuple(fields["shape"]), strides=tuple(fields["strides"])))
+
+
+@dataclass(frozen=True)
+class Loss:
+    """How far a result is from its original."""
+
+    max_abs_error: float
+    relative_rmse: float
+    clamped: int
+    """The elements that were beyond the codec's range."""
+    non_finite_changes: int
+    """The elements that became, or ceased to be, a NaN or an infinity."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a task did."""
+
+    input_bytes: int
+    output_bytes: int
+    tensors: list[tuple[TensorInfo, Loss]]
+    loss: Loss
+    warnings: list[str]
+    damage: list[str]
+    """What a salvage could not recover."""
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> Self:
+        tensors = [(TensorInfo._of(info), Loss(**loss)) for info, loss in fields["tensors"]]
+        return cls(**_with(fields, tensors=tensors, loss=Loss(**fields["loss"])))
+
+
+@dataclass(frozen=True)
+class TensorDiff:
+    """A tensor that differs between two inputs."""
+
+    name: str
+    change: Literal["added", "removed", "changed"]
+    first: TensorInfo | None
+    second: TensorInfo | None
+    changed_elements: int | None
+    """None unless both are numbers of one shape."""
+    loss: Loss
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> Self:
+        sides = {side: fields[side] and TensorInfo._of(fields[side]) for side in ("first", "second")}
+        return cls(**_with(fields, **sides, loss=Loss(**fields["loss"])))
+
+
+@dataclass(frozen=True)
+class Diff:
+    """How the tensors of two inputs differ. It is false if they are the same."""
+
+    tensors: list[TensorDiff]
+    unchanged: int
+    warnings: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.tensors)
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> Self:
+        return cls(**_with(fields, tensors=[TensorDiff._of(tensor) for tensor in fields["tensors"]]))

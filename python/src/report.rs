@@ -1,0 +1,123 @@
+//! What the library tells of files and tasks, as dicts. The package has a class with the same fields for each.
+
+use ndpress::format::{self, MemberInfo};
+use ndpress::{Loss, TensorInfo};
+use pyo3::prelude::*;
+
+#[derive(IntoPyObject)]
+pub struct Tensor {
+    name: String,
+    member: String,
+    dtype: String,
+    bits: u64,
+    shape: Vec<usize>,
+    strides: Vec<isize>,
+    nbytes: usize,
+    stored_bytes: u64,
+    codec: Option<String>,
+    is_lossy: bool,
+}
+
+impl Tensor {
+    pub fn of(info: &TensorInfo) -> Self {
+        Self {
+            name: info.name.clone(),
+            member: info.member.clone(),
+            dtype: info.type_text.as_deref().or(info.dtype.numpy_name()).unwrap_or(info.dtype.name()).to_owned(),
+            bits: info.bits,
+            shape: info.shape.clone(),
+            strides: info.strides.clone(),
+            nbytes: info.byte_len,
+            stored_bytes: info.stored_len,
+            codec: info.codec.as_ref().map(|codec| codec.name.clone()),
+            is_lossy: info.is_lossy(),
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Member {
+    path: String,
+    format: Option<String>,
+    link: Option<String>,
+}
+
+impl Member {
+    pub fn of(info: &MemberInfo) -> Self {
+        Self { path: info.path.clone(), format: info.format.clone(), link: info.link.clone() }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct Errors {
+    max_abs_error: f64,
+    relative_rmse: f64,
+    clamped: u64,
+    non_finite_changes: u64,
+}
+
+impl Errors {
+    fn of(loss: Loss) -> Self {
+        Self {
+            max_abs_error: loss.max_abs_error(),
+            relative_rmse: loss.relative_rmse(),
+            clamped: loss.clamped(),
+            non_finite_changes: loss.non_finite_changes(),
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Report {
+    input_bytes: u64,
+    output_bytes: u64,
+    tensors: Vec<(Tensor, Errors)>,
+    loss: Errors,
+    warnings: Vec<String>,
+    damage: Vec<String>,
+}
+
+impl Report {
+    pub fn of(report: format::Report) -> Self {
+        Self {
+            input_bytes: report.input_len,
+            output_bytes: report.output_len,
+            tensors: report.tensors.iter().map(|tensor| (Tensor::of(&tensor.info), Errors::of(tensor.loss))).collect(),
+            loss: Errors::of(report.loss()),
+            damage: report.damage.iter().map(|damage| damage.error.to_string()).collect(),
+            warnings: report.warnings,
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct Change {
+    name: String,
+    change: &'static str,
+    first: Option<Tensor>,
+    second: Option<Tensor>,
+    changed_elements: Option<u64>,
+    loss: Errors,
+}
+
+#[derive(IntoPyObject)]
+pub struct Diff {
+    tensors: Vec<Change>,
+    unchanged: usize,
+    warnings: Vec<String>,
+}
+
+impl Diff {
+    pub fn of(diff: format::Diff) -> Self {
+        let change = |tensor: format::TensorDiff| Change {
+            change: tensor.change.name(),
+            first: tensor.first.as_ref().map(Tensor::of),
+            second: tensor.second.as_ref().map(Tensor::of),
+            changed_elements: tensor.changed_elements,
+            loss: Errors::of(tensor.loss),
+            name: tensor.name,
+        };
+        let tensors = diff.tensors.into_iter().map(change).collect();
+        Self { tensors, unchanged: diff.unchanged, warnings: diff.warnings }
+    }
+}
