@@ -23,11 +23,13 @@ from ._options import configure
 if TYPE_CHECKING:
     from ._frames import FrameInfo, compress, decompress, frame_info
     from ._reader import safe_open
-    from ._reports import TensorInfo
+    from ._reports import BaseUse, Dependency, TensorInfo
 
 __all__ = [
     "ArgumentError",
+    "BaseUse",
     "CorruptError",
+    "Dependency",
     "FileError",
     "FrameInfo",
     "LimitError",
@@ -50,6 +52,8 @@ SafetensorError = NdpressError
 # These are imported on first use, so that the command starts without NumPy.
 _SUBMODULES = {"files", "hdf5", "numcodecs", "numpy", "torch", "transformers", "zarr"}
 _HOMES = {
+    "BaseUse": "_reports",
+    "Dependency": "_reports",
     "FrameInfo": "_frames",
     "TensorInfo": "_reports",
     "compress": "_frames",

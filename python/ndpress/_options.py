@@ -1,5 +1,6 @@
 """Keyword arguments, as the text that the library takes."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeAlias
 
@@ -26,13 +27,16 @@ def configure(
     max_bytes: int | str | None = None,
     cpu: str | None = None,
     compatible: str | None = None,
+    temp_dir: str | os.PathLike[str] | None = None,
 ) -> None:
     """Changes settings for all later calls of this process.
 
     `threads` is a count, or 0 for every core. `max_bytes` is the most that one read may allocate, 64 GiB by default.
     `cpu` is the highest SIMD level to use. `compatible="0.1"` writes only what that release reads, until it is `"off"`.
+    `temp_dir` is the folder for the copy of a stream that cannot seek.
     """
-    for key, value in pairs({"threads": threads, "max_bytes": max_bytes, "cpu": cpu, "compatible": compatible}):
+    settings = {"threads": threads, "max_bytes": max_bytes, "cpu": cpu, "compatible": compatible}
+    for key, value in pairs({**settings, "temp_dir": None if temp_dir is None else os.fspath(temp_dir)}):
         _native.configure(key, value)
 
 

@@ -10,7 +10,7 @@ from ._errors import ArgumentError, warn
 from ._frameworks import framework_named, raw_array
 from ._io import Readable, StorageOptions
 from ._options import OnProgress, Progress, on_progress, pairs
-from ._reports import TensorInfo
+from ._reports import BaseUse, TensorInfo
 from ._slices import TensorSlice
 
 # Tensors for another device pass through the host's memory in batches of about this size.
@@ -20,7 +20,7 @@ _BATCH_BYTES = 256 << 20
 class safe_open:
     """Reads the tensors of a file of any format, or of a folder. Opening reads only their list.
 
-    `file` is a path, a URL of fsspec, a file object or bytes. `base` is what an archive was saved against: one such
+    `filename` is a path, a URL of fsspec, a file object or bytes. `base` is what an archive was saved against: one such
     input or an open reader, or a list of them. `backend` is accepted for safetensors' sake, and changes nothing.
 
     Threads may share a reader, a forked child may go on using it, and one that is pickled opens its file again.
@@ -71,6 +71,10 @@ class safe_open:
 
     def metadata(self) -> dict[str, str] | None:
         return dict(self._reader.metadata()) or None
+
+    def bases(self) -> list[BaseUse]:
+        """The bases that an archive needs. Listing them takes none."""
+        return [BaseUse(**base) for base in self._reader.bases()]
 
     def get_info(self, name: str) -> TensorInfo:
         """A tensor's type, shape, codec and sizes."""

@@ -9,6 +9,29 @@ def _with(fields: dict[str, Any], **converted: Any) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class BaseUse:
+    """What an archive takes from a base."""
+
+    name: str
+    """The file name that the base had when the archive was written."""
+    same_len: int
+    """The bytes of elements that are taken as they are."""
+    difference_len: int
+    """The bytes of elements that are stored as differences."""
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """The tensor that another shares its elements with, or is a difference from."""
+
+    base: str | None
+    """The name of the base that holds it, or None if it is in the same archive."""
+    tensor: str
+    same_len: int
+    difference_len: int
+
+
+@dataclass(frozen=True)
 class TensorInfo:
     """A tensor in a file."""
 
@@ -22,13 +45,17 @@ class TensorInfo:
     strides: tuple[int, ...]
     """As stored, in elements."""
     nbytes: int
-    stored_bytes: int
+    stored_len: int
     codec: str | None
     is_lossy: bool
+    notes: tuple[tuple[str, str], ...]
+    """What its source format says beyond all this."""
+    dependency: Dependency | None
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> Self:
-        return cls(**_with(fields, shape=tuple(fields["shape"]), strides=tuple(fields["strides"])))
+        tuples = {key: tuple(fields[key]) for key in ("shape", "strides", "notes")}
+        return cls(**_with(fields, **tuples, dependency=fields["dependency"] and Dependency(**fields["dependency"])))
 
 
 @dataclass(frozen=True)
@@ -47,8 +74,13 @@ class Loss:
 class Report:
     """What a task did."""
 
-    input_bytes: int
-    output_bytes: int
+    input_format: str
+    input_len: int
+    output_len: int
+    shared_len: int
+    """The bytes of tensors that the archive takes from its own earlier ones."""
+    removed_input: bool
+    bases: list[BaseUse]
     tensors: list[tuple[TensorInfo, Loss]]
     loss: Loss
     warnings: list[str]
@@ -58,7 +90,8 @@ class Report:
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> Self:
         tensors = [(TensorInfo._of(info), Loss(**loss)) for info, loss in fields["tensors"]]
-        return cls(**_with(fields, tensors=tensors, loss=Loss(**fields["loss"])))
+        bases = [BaseUse(**base) for base in fields["bases"]]
+        return cls(**_with(fields, tensors=tensors, bases=bases, loss=Loss(**fields["loss"])))
 
 
 @dataclass(frozen=True)

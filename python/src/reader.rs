@@ -8,7 +8,7 @@ use pyo3::types::PyBytes;
 use crate::call::{observe, raise, run};
 use crate::io::Source;
 use crate::memory::Block;
-use crate::report::{Member, Tensor};
+use crate::report::{Base, Member, Tensor};
 
 #[pyclass(frozen, module = "ndpress._native")]
 pub struct Reader(pub ndpress::Reader);
@@ -64,6 +64,10 @@ impl Reader {
 
     fn members(&self) -> Vec<Member> {
         self.0.members().iter().map(Member::of).collect()
+    }
+
+    fn bases(&self) -> Vec<Base> {
+        self.0.bases().into_iter().map(Base::of).collect()
     }
 
     fn metadata(&self) -> Vec<(String, String)> {

@@ -1,6 +1,6 @@
 //! What the library tells of files and tasks, as dicts. The package has a class with the same fields for each.
 
-use ndpress::format::{self, MemberInfo};
+use ndpress::format::{self, BaseUse, MemberInfo};
 use ndpress::{Loss, TensorInfo};
 use pyo3::prelude::*;
 
@@ -13,9 +13,11 @@ pub struct Tensor {
     shape: Vec<usize>,
     strides: Vec<isize>,
     nbytes: usize,
-    stored_bytes: u64,
+    stored_len: u64,
     codec: Option<String>,
     is_lossy: bool,
+    notes: Vec<(String, String)>,
+    dependency: Option<Dependency>,
 }
 
 impl Tensor {
@@ -28,10 +30,40 @@ impl Tensor {
             shape: info.shape.clone(),
             strides: info.strides.clone(),
             nbytes: info.byte_len,
-            stored_bytes: info.stored_len,
+            stored_len: info.stored_len,
             codec: info.codec.as_ref().map(|codec| codec.name.clone()),
             is_lossy: info.is_lossy(),
+            notes: info.notes.clone(),
+            dependency: info.dependency.clone().map(Dependency::of),
         }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct Dependency {
+    base: Option<String>,
+    tensor: String,
+    same_len: u64,
+    difference_len: u64,
+}
+
+impl Dependency {
+    fn of(dependency: format::Dependency) -> Self {
+        let format::Dependency { base, tensor, same_len, difference_len, .. } = dependency;
+        Self { base, tensor, same_len, difference_len }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Base {
+    name: String,
+    same_len: u64,
+    difference_len: u64,
+}
+
+impl Base {
+    pub fn of(base: BaseUse) -> Self {
+        Self { name: base.name, same_len: base.same_len, difference_len: base.difference_len }
     }
 }
 
@@ -69,8 +101,12 @@ impl Errors {
 
 #[derive(IntoPyObject)]
 pub struct Report {
-    input_bytes: u64,
-    output_bytes: u64,
+    input_format: &'static str,
+    input_len: u64,
+    output_len: u64,
+    shared_len: u64,
+    removed_input: bool,
+    bases: Vec<Base>,
     tensors: Vec<(Tensor, Errors)>,
     loss: Errors,
     warnings: Vec<String>,
@@ -80,11 +116,15 @@ pub struct Report {
 impl Report {
     pub fn of(report: format::Report) -> Self {
         Self {
-            input_bytes: report.input_len,
-            output_bytes: report.output_len,
+            input_format: report.input_format,
+            input_len: report.input_len,
+            output_len: report.output_len,
+            shared_len: report.shared_len,
+            removed_input: report.removed_input,
             tensors: report.tensors.iter().map(|tensor| (Tensor::of(&tensor.info), Errors::of(tensor.loss))).collect(),
             loss: Errors::of(report.loss()),
             damage: report.damage.iter().map(|damage| damage.error.to_string()).collect(),
+            bases: report.bases.into_iter().map(Base::of).collect(),
             warnings: report.warnings,
         }
     }

@@ -61,6 +61,11 @@ def test_bases():
         assert_all_same(load_file("tuned.ndp", base=base), tuned)
     with pytest.raises(ndpress.NotFoundError, match="base="):
         load_file("tuned.ndp")
+    with ndpress.safe_open("tuned.ndp", "np") as file:
+        [use], size = file.bases(), TENSORS["dense.weight"].nbytes
+        assert (use.name, use.same_len) == ("base.safetensors", size)
+        assert file.get_info("dense.weight").dependency == ndpress.Dependency(use.name, "dense.weight", size, 0)
+    assert files.verify("tuned.ndp", base="base.safetensors").bases == [use]
     files.rebase("tuned.ndp", "alone.ndp", base="base.safetensors")
     assert_all_same(load_file("alone.ndp"), tuned)
 
@@ -70,7 +75,7 @@ def test_a_folder_and_its_archive():
     for number, name in enumerate(TENSORS):
         safetensors.numpy.save_file({name: TENSORS[name]}, f"model/{number}.safetensors")
     report = files.compress("model")
-    assert report.output_bytes == os.path.getsize("model.ndp") < report.input_bytes
+    assert report.output_len == os.path.getsize("model.ndp") < report.input_len
     assert sorted(info.name for info, _ in files.verify("model.ndp").tensors) == sorted(TENSORS)
     for name in "model", "model.ndp":
         assert_all_same(load_file(name), TENSORS)

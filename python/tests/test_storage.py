@@ -40,6 +40,15 @@ def test_file_objects():
             assert_all_same(load_file(source), SMALL)
 
 
+def test_a_stream_is_copied_to_temp_dir(folder):
+    ndpress.configure(temp_dir=folder / "absent")
+    try:
+        with pytest.raises(FileNotFoundError, match="absent"):
+            load_file(Trickle(save(SMALL)))
+    finally:
+        ndpress.configure(temp_dir="")
+
+
 def test_a_failing_file_object_is_the_cause():
     class Broken(io.BytesIO):
         def read(self, *arguments):
