@@ -20,6 +20,7 @@ pub struct Planned {
     bits: u64,
     shape: Vec<usize>,
     content: Content,
+    is_optimizer_state: bool,
 }
 
 #[derive(FromPyObject)]
@@ -32,10 +33,14 @@ enum Content {
 
 impl Planned {
     fn info(&self) -> ndpress::Result<TensorInfo> {
-        match dtype_named(&self.dtype) {
-            Ok(dtype) => TensorInfo::planned(&self.name, dtype, &self.shape),
-            Err(_) => TensorInfo::planned_opaque(&self.name, &self.dtype, self.bits, &self.shape),
+        let mut info = match dtype_named(&self.dtype) {
+            Ok(dtype) => TensorInfo::planned(&self.name, dtype, &self.shape)?,
+            Err(_) => TensorInfo::planned_opaque(&self.name, &self.dtype, self.bits, &self.shape)?,
+        };
+        if self.is_optimizer_state {
+            info.mark_as_optimizer_state();
         }
+        Ok(info)
     }
 
     fn fetch(&self) -> ndpress::Result<ndpress::Array> {

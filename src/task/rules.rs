@@ -75,6 +75,26 @@ impl Rules {
         self.rule_for(matches).or(general)
     }
 
+    /// The codec for a tensor that is about to be saved.
+    pub(super) fn codec_to_save(&self, tensor: &TensorInfo) -> Option<&Coder> {
+        self.codec_for(&tensor.name, tensor.shape.len())
+            .filter(|codec| codec.takes(tensor.dtype) && !self.spares(tensor))
+    }
+
+    /// What the user should know of how these tensors are saved.
+    pub(super) fn warning_to_save(&self, tensors: &[TensorInfo]) -> Option<String> {
+        warning_of_spared(&tensors.iter().filter(|tensor| self.spares(tensor)).collect::<Vec<_>>())
+    }
+
+    /// Whether it is an optimizer's state that the general codec would round.
+    fn spares(&self, tensor: &TensorInfo) -> bool {
+        let rounds = |codec: &Coder| codec.kind() == CodecKind::Lossy && codec.takes(tensor.dtype);
+        tensor.is_marked_as_optimizer_state()
+            && self.only.is_empty()
+            && self.rule_for(|pattern| pattern.matches(&tensor.name)).is_none()
+            && self.codec_for(&tensor.name, tensor.shape.len()).is_some_and(rounds)
+    }
+
     /// Refuses a glob that matches none of these names, since it is most likely mistyped.
     pub fn check_names<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         self.check(|pattern| names.clone().any(|name| pattern.matches(name)))
@@ -124,7 +144,8 @@ impl Rules {
             let selected = self.selects(matches) && (is_primary || !self.only.is_empty() || ruled.is_some());
             let in_reach = selected && tensor.shape.len() >= self.min_rank;
             let handler = handlers.get(tensor.member.as_str());
-            let is_state = handler.is_some_and(|handler| (handler.is_optimizer_state)(tensor));
+            let is_state = tensor.is_marked_as_optimizer_state()
+                || handler.is_some_and(|handler| (handler.is_optimizer_state)(tensor));
             let is_spared = is_state && self.only.is_empty() && ruled.is_none();
             if in_reach && is_spared && (is_lossy || retypes) && tensor.dtype.is_float() {
                 spared.push(tensor);
@@ -132,14 +153,7 @@ impl Rules {
             let general = self.codec.as_ref().filter(|_| in_reach && !(is_spared && is_lossy));
             verdicts.push(Verdict { selected, roundable: in_reach && !is_spared, codec: ruled.or(general).cloned() });
         }
-        if let Some(first) = spared.first() {
-            warnings.push(format!(
-                "the optimizer's state is kept exact, since rounding it can make resumed training diverge: {}, such \
-                 as {:?}. A rule that names it overrides this",
-                counted(spared.len() as u64, "tensor"),
-                first.full_name()
-            ));
-        }
+        warnings.extend(warning_of_spared(&spared));
         Ok(verdicts)
     }
 
@@ -168,6 +182,15 @@ impl Rules {
             None => Ok(()),
         }
     }
+}
+
+fn warning_of_spared(spared: &[&TensorInfo]) -> Option<String> {
+    Some(format!(
+        "the optimizer's state is kept exact, since rounding it can make resumed training diverge: {}, such as {:?}. \
+         A rule that names it overrides this",
+        counted(spared.len() as u64, "tensor"),
+        spared.first()?.full_name()
+    ))
 }
 
 impl Verdict {

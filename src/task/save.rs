@@ -40,7 +40,7 @@ pub fn save(
     let mut report = Report { input_len, ..Report::default() };
     for index in writer.plan(tensors, &runtime)? {
         let info = &tensors[index];
-        let codec = rules.codec_for(&info.name, info.shape.len()).filter(|codec| codec.takes(info.dtype));
+        let codec = rules.codec_to_save(info);
         writer.set_codec(codec)?;
         let written = write(&mut writer, info, fetch(index)?, &meter)?;
         report
@@ -48,6 +48,7 @@ pub fn save(
             .push(TensorReport::written(written, codec.is_some_and(|codec| codec.kind() == CodecKind::Lossy)));
     }
     Report { bases: report.bases, shared_len: report.shared_len, .. } = Report::on(writer.catalog());
+    report.warnings.extend(rules.warning_to_save(tensors));
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)
 }

@@ -8,6 +8,9 @@ use crate::error::{Error, Result, ensure, error};
 use crate::limits::MAX_NAME_BYTES;
 use crate::memory::Memory;
 
+/// The note on a tensor that lies in an optimizer's state, under whatever key that was saved.
+const OPTIMIZER_NOTE: (&str, &str) = ("role", "optimizer_state");
+
 /// A tensor in a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -157,6 +160,15 @@ impl TensorInfo {
     /// The name after the member's path and a `/`, or alone if there is no path.
     pub fn full_name(&self) -> String {
         if self.member.is_empty() { self.name.clone() } else { format!("{}/{}", self.member, self.name) }
+    }
+
+    /// Notes that it is part of an optimizer's state, which only a rule that names it may round.
+    pub fn mark_as_optimizer_state(&mut self) {
+        self.notes.push((OPTIMIZER_NOTE.0.to_owned(), OPTIMIZER_NOTE.1.to_owned()));
+    }
+
+    pub(crate) fn is_marked_as_optimizer_state(&self) -> bool {
+        self.notes.iter().any(|(key, value)| (key.as_str(), value.as_str()) == OPTIMIZER_NOTE)
     }
 
     /// Where the elements lie once they are read: dense along `axes`.

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::names::{Named, Names};
-use super::optimizer::mark_as_optimizer_state;
 use super::rebuild::{ElementType, Storage, quantizer_notes};
 use crate::array::{Layout, Order};
 use crate::dtype::DType;
@@ -85,7 +84,7 @@ impl<'p> Placer<'_, 'p> {
         let mut info = info.map_err(|error| error.within(format_args!("tensor {:?}", named.name)))?;
         info.notes = quantizer_notes(self.pickle, Value::Node(named.node));
         if named.is_optimizer_state {
-            mark_as_optimizer_state(&mut info);
+            info.mark_as_optimizer_state();
         }
         Ok(info)
     }
