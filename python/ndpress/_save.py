@@ -24,6 +24,8 @@ class Planned:
     bits: int
     shape: tuple[int, ...]
     content: Elements | Callable[[], Elements]
+    address: int
+    """Where its first element lies."""
     is_optimizer_state: bool = False
 
 
@@ -46,7 +48,7 @@ def plan_array(name: str, value: object) -> Planned:
         text = _dtypes.text_of(array.dtype)
     except UnsupportedError as error:
         raise UnsupportedError(f"{name!r}: {error}") from None
-    return Planned(name, text, 8 * array.itemsize, array.shape, _dtypes.lend(array))
+    return Planned(name, text, 8 * array.itemsize, array.shape, _dtypes.lend(array), array.ctypes.data)
 
 
 def plan_all(tensors: object, plan: Callable[[str, Any], Planned]) -> list[Planned]:
@@ -70,6 +72,7 @@ def save(
     min_rank: int = 0,
     base: Bases = None,
     sync: bool = False,
+    deduplicate: bool | None = None,
     format: str | None = None,
     progress: Progress = None,
     storage_options: StorageOptions = None,
@@ -82,8 +85,11 @@ def save(
     if options and codec is None:
         raise ArgumentError(f"{', '.join(options)}: no such keyword, and there is no codec whose option it could be")
     format, advice = (format, []) if format is not None else _format_for(_io.name_of(file))
+    if deduplicate is None:
+        # Any other output would need a temporary copy.
+        deduplicate = format == "ndp" and _io.is_path(file) and _has_ties(tensors)
     settings = _Settings(
-        pairs({"format": format, "sync": bool(sync)}),
+        pairs({"format": format, "sync": bool(sync), "deduplicate": bool(deduplicate)}),
         None if codec is None else codec_text(codec, options),
         rule_pairs(rules),
         min_rank,
@@ -95,6 +101,11 @@ def save(
         saved, warnings = _native.save(tensors, sink, settings, on_progress(progress))
     warn(advice + warnings)
     return saved or b""
+
+
+def _has_ties(tensors: list[Planned]) -> bool:
+    places = [(tensor.address, tensor.shape) for tensor in tensors if 0 not in tensor.shape]
+    return len(set(places)) < len(places)
 
 
 def _format_for(name: str) -> tuple[str, list[str]]:

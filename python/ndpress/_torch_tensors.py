@@ -29,7 +29,8 @@ def plan_tensor(name: str, tensor: object) -> Planned:
         return _dtypes.elements(array, dtype if dtype in _dtypes.INTERPRETED else carrier)
 
     needs_copy = not tensor.is_cpu or tensor.is_conj() or tensor.is_neg()
-    return Planned(name, _dtypes.text_of_name(dtype, "pytorch"), bits, shape, lend if needs_copy else lend())
+    content = lend if needs_copy else lend()
+    return Planned(name, _dtypes.text_of_name(dtype, "pytorch"), bits, shape, content, tensor.data_ptr())
 
 
 def _check_plain(name: str, tensor: torch.Tensor) -> None:

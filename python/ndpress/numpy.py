@@ -29,8 +29,8 @@ def save_file(
     """Saves arrays to a path, a URL or a file object, in the format of its extension or else as an archive.
 
     `codec` is for the arrays that none of the `rules` matches; by default nothing is lost. Against a `base`, only what
-    has changed is stored. `sync` waits for the disk. `options` are `min_rank`, `format`, `progress`,
-    `storage_options` and those of the codec.
+    has changed is stored. `sync` waits for the disk. `options` are `min_rank`, `deduplicate`, `format`,
+    `progress`, `storage_options` and those of the codec.
     """
     planned = _save.plan_all(tensor_dict, _save.plan_array)
     _save.save(planned, filename, metadata, codec=codec, rules=rules, base=base, sync=sync, **options)

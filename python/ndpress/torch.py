@@ -47,8 +47,8 @@ def save_file(
     They may be tied or strided. Those on another device are copied over one at a time.
 
     `codec` is for the tensors that none of the `rules` matches; by default nothing is lost. Against a `base`, only what
-    has changed is stored. `sync` waits for the disk. `options` are `min_rank`, `format`, `progress`,
-    `storage_options` and those of the codec.
+    has changed is stored. `sync` waits for the disk. `options` are `min_rank`, `deduplicate`, `format`,
+    `progress`, `storage_options` and those of the codec.
     """
     planned = _save.plan_all(tensors, plan_tensor)
     _save.save(planned, filename, metadata, codec=codec, rules=rules, base=base, sync=sync, **options)

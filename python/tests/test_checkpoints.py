@@ -188,3 +188,12 @@ def test_a_lossy_codec_spares_the_optimizer():
     assert_alike(loaded["opt"], state["optimizer"])
     assert_same(loaded["net"]["0.weight"], state["model"]["0.weight"].bfloat16().float())
     assert not ndpress.safe_open("a.ndp", "pt").get_info("opt.state.0.step").is_lossy
+
+    save_checkpoint({"net": state["model"], "opt": state["optimizer"]}, "exact.ndp")
+    with pytest.warns(ndpress.NdpressWarning, match="optimizer"):
+        ndpress.files.convert("exact.ndp", "later.ndp", codec="BFLOAT16")
+    assert_alike(load_checkpoint("later.ndp"), loaded)
+
+    save_checkpoint({"opt": state["optimizer"]}, "ruled.ndp", rules={"*.exp_avg": "BFLOAT16"})
+    moment = state["optimizer"]["state"][0]["exp_avg"]
+    assert_same(load_checkpoint("ruled.ndp")["opt"]["state"][0]["exp_avg"], moment.bfloat16().float())

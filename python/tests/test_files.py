@@ -70,6 +70,29 @@ def test_bases():
     assert_all_same(load_file("alone.ndp"), tuned)
 
 
+def test_a_chain_in_a_folder():
+    os.mkdir("run")
+    steps = [{"a": weights(64, 256) + np.float32(1e-5 * step)} for step in range(3)]
+    for step, tensors in enumerate(steps):
+        save_file(tensors, f"run/{step}.ndp", base="run" if step else None)
+    assert os.path.getsize("run/2.ndp") < os.path.getsize("run/0.ndp") / 2
+    assert_all_same(load_file("run/2.ndp", base="run"), steps[2])
+    with pytest.raises(ValueError, match="base"):
+        save_file(steps[1], "run/0.ndp", base="run/0.ndp")
+    assert_all_same(load_file("run/0.ndp"), steps[0])
+
+
+def test_what_is_tied_is_stored_once():
+    def copies(second, **options):
+        save_file({"a": array, "b": second}, "a.ndp", **options)
+        assert_all_same(load_file("a.ndp"), {"a": array, "b": second})
+        return round(os.path.getsize("a.ndp") / len(ndpress.compress(array)))
+
+    array = weights(256, 256)
+    assert copies(array) == copies(array.copy(), deduplicate=True) == 1
+    assert copies(array.copy()) == copies(array, deduplicate=False) == copies(array.T) == 2
+
+
 def test_a_folder_and_its_archive():
     os.mkdir("model")
     for number, name in enumerate(TENSORS):
