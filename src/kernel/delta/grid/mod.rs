@@ -5,7 +5,9 @@
 //! are further apart than a step, each is a cell of its own.
 
 #[cfg(target_arch = "x86_64")]
-mod bfloat16;
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod words;
 
 use super::bits::{BitReader, BitWriter, Bmi2};
@@ -66,18 +68,9 @@ impl Grid {
         symbols: &mut [u8],
         stream: &mut [u8],
     ) -> Option<usize> {
-        let (bmi2, stream) = (Bmi2::at(level), &mut BitWriter::new(stream));
-        #[cfg(target_arch = "x86_64")]
-        let (base, words, symbols) = match self.as_bfloat16(bmi2) {
-            Some(kernel) => {
-                kernel.encode(base, words, symbols, stream)?;
-                let done = symbols.len() / TILE * TILE;
-                (&base[2 * done..], &words[2 * done..], &mut symbols[done..])
-            }
-            None => (base, words, symbols),
-        };
-        let rest = &mut *stream;
-        with_words!(self, level, kernel => kernel.encode(bmi2, base, words, symbols, rest))?;
+        let (done, mut stream) = self.encode_vectors(level, base, words, symbols, stream)?;
+        let (bmi2, at, rest) = (Bmi2::at(level), done * self.width, &mut stream);
+        with_words!(self, level, kernel => kernel.encode(bmi2, &base[at..], &words[at..], &mut symbols[done..], rest))?;
         Some(stream.bit_count().div_ceil(8))
     }
 
@@ -91,24 +84,55 @@ impl Grid {
         stream: &[u8],
         words: &mut [u8],
     ) -> usize {
-        let (bmi2, stream) = (Bmi2::at(level), &mut BitReader::new(stream));
-        #[cfg(target_arch = "x86_64")]
-        let (base, symbols, words) = match self.as_bfloat16(bmi2) {
-            Some(kernel) => {
-                kernel.decode(base, symbols, stream, words);
-                let done = symbols.len() / TILE * TILE;
-                (base.map(|base| &base[2 * done..]), &symbols[done..], &mut words[2 * done..])
-            }
-            None => (base, symbols, words),
-        };
-        let rest = &mut *stream;
-        with_words!(self, level, kernel => kernel.decode(bmi2, base, symbols, rest, words));
+        let mut stream = BitReader::new(stream);
+        let done = self.decode_vectors(level, base, symbols, &mut stream, words);
+        let (bmi2, at, rest) = (Bmi2::at(level), done * self.width, &mut stream);
+        let base = base.map(|base| &base[at..]);
+        with_words!(self, level, kernel => kernel.decode(bmi2, base, &symbols[done..], rest, &mut words[at..]));
         stream.position()
     }
 
+    /// Encodes the first words, if a kernel is written for this CPU and type. Returns their number, and the stream.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn encode_vectors<'a>(
+        self,
+        level: Level,
+        base: &[u8],
+        words: &[u8],
+        symbols: &mut [u8],
+        room: &'a mut [u8],
+    ) -> Option<(usize, BitWriter<'a>)> {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(kernel) = avx512::Kernel::new(level, self) {
+            return Some(kernel.encode(base, words, symbols, room));
+        } else if let Some(kernel) = avx2::Kernel::new(level, self) {
+            let mut stream = BitWriter::new(room);
+            return kernel.encode(base, words, symbols, &mut stream).map(|done| (done, stream));
+        }
+        Some((0, BitWriter::new(room)))
+    }
+
+    /// Undoes [`encode_vectors`](Self::encode_vectors).
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn decode_vectors(
+        self,
+        level: Level,
+        base: Option<&[u8]>,
+        symbols: &[u8],
+        stream: &mut BitReader<'_>,
+        words: &mut [u8],
+    ) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(kernel) = avx512::Kernel::new(level, self) {
+            return kernel.decode(base, symbols, stream, words);
+        } else if let Some(kernel) = avx2::Kernel::new(level, self) {
+            return kernel.decode(base, symbols, stream, words);
+        }
+        0
+    }
+
     #[cfg(target_arch = "x86_64")]
-    fn as_bfloat16(self, bmi2: Option<Bmi2>) -> Option<bfloat16::BFloat16> {
-        let is_bfloat16 = (self.width, self.shift, self.mantissa_bits) == (2, 0, 7);
-        Some(bfloat16::BFloat16 { bmi2: bmi2.filter(|_| is_bfloat16)?, exponent: self.exponent as u8 })
+    fn is_bfloat16(self) -> bool {
+        (self.width, self.shift, self.mantissa_bits) == (2, 0, 7)
     }
 }

@@ -5,7 +5,8 @@
 
 use std::arch::x86_64::*;
 
-use super::{ESCAPE, TILE};
+use super::{ESCAPE, Grid, TILE};
+use crate::kernel::Level;
 use crate::kernel::delta::bits::{BitReader, BitWriter, Bmi2};
 
 /// The bytes of a tile's words.
@@ -13,29 +14,35 @@ const TILE_BYTES: usize = 2 * TILE;
 /// Added to an index with saturation, this makes every index past a table look up 0.
 const PAST_TABLE: u8 = 0x70;
 
+/// A grid of bfloat16, on a CPU that can run this.
 #[derive(Clone, Copy)]
-pub(super) struct BFloat16 {
-    pub bmi2: Bmi2,
-    /// The grid's exponent.
-    pub exponent: u8,
+pub(super) struct Kernel {
+    bmi2: Bmi2,
+    exponent: u8,
 }
 
 /// A byte for each word of a tile, aligned to be read in groups of 8.
 type TileBytes = [u64; TILE / 8];
 
-impl BFloat16 {
-    /// Returns `None` if the stream is full.
-    #[inline(always)]
-    pub fn encode(self, base: &[u8], words: &[u8], symbols: &mut [u8], stream: &mut BitWriter<'_>) -> Option<()> {
-        // SAFETY: `self.bmi2` comes only from a level that has AVX2.
-        unsafe { self.encode_tiles(base, words, symbols, stream) }
+impl Kernel {
+    pub fn new(level: Level, grid: Grid) -> Option<Self> {
+        Some(Self { bmi2: Bmi2::at(level).filter(|_| grid.is_bfloat16())?, exponent: grid.exponent as u8 })
     }
 
-    /// With no `base`, `words` holds it.
+    /// Returns the number of words that are done, or `None` if the stream is full.
     #[inline(always)]
-    pub fn decode(self, base: Option<&[u8]>, symbols: &[u8], stream: &mut BitReader<'_>, words: &mut [u8]) {
+    pub fn encode(self, base: &[u8], words: &[u8], symbols: &mut [u8], stream: &mut BitWriter<'_>) -> Option<usize> {
         // SAFETY: `self.bmi2` comes only from a level that has AVX2.
-        unsafe { self.decode_tiles(base, symbols, stream, words) }
+        unsafe { self.encode_tiles(base, words, symbols, stream) }?;
+        Some(symbols.len() / TILE * TILE)
+    }
+
+    /// Returns the number of words that are done. With no `base`, `words` holds it.
+    #[inline(always)]
+    pub fn decode(self, base: Option<&[u8]>, symbols: &[u8], stream: &mut BitReader<'_>, words: &mut [u8]) -> usize {
+        // SAFETY: `self.bmi2` comes only from a level that has AVX2.
+        unsafe { self.decode_tiles(base, symbols, stream, words) };
+        symbols.len() / TILE * TILE
     }
 
     #[target_feature(enable = "avx2,bmi2,popcnt")]

@@ -1,5 +1,8 @@
 //! Moves the bits under masks to a stream, lowest first, and back.
 
+#[cfg(target_arch = "x86_64")]
+pub(super) mod avx512;
+
 use crate::kernel::Level;
 
 /// The most bits that one call may write to a stream, or read with [`BitReader::peek`].
@@ -136,6 +139,7 @@ fn word_from([low @ .., last]: [u8; 9], position: usize) -> u64 {
 }
 
 /// Past its end, a stream reads as zeros.
+#[derive(Clone)]
 pub(super) struct BitReader<'a> {
     stream: &'a [u8],
     position: usize,
