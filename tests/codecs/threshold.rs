@@ -306,7 +306,7 @@ fn every_16_bit_value_follows_the_rules() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_length_and_type_follows_the_rules(
@@ -316,7 +316,7 @@ proptest! {
                 4 => -2.0..2.0f64,
                 1 => prop::sample::select(vec![0.0, -0.0, 0.5, -0.5, -0.25, 1e-310, f64::NAN, f64::INFINITY, f64::NEG_INFINITY]),
             ],
-            0..=130,
+            0..=400,
         ),
         threshold in prop_oneof![Just(0.5), 0.01..3.0f32],
         boundary in prop::option::of(0..60usize),

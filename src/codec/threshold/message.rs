@@ -19,7 +19,7 @@ pub(super) const JOB_WORDS: usize = JOB_ELEMENTS / WORD_ELEMENTS;
 /// A list with an entry for one element in so many, or more, is faster to add as a bitmap.
 const DENSE: usize = 20;
 
-/// The bytes that are cleared and then get their steps, in the first-level cache.
+/// The bytes that are decoded at a time, in the first-level cache.
 const PIECE: usize = 2048;
 
 /// The last word of the header.
@@ -158,36 +158,28 @@ impl<'a> Message<'a> {
 
     /// Writes what [`add_to`](Self::add_to) makes of zeros.
     pub(super) fn write_to(&self, runtime: &Runtime, target: &mut [u8]) -> Result<()> {
-        if self.form == Form::AnyEntries {
-            self.each_job(runtime, target, |_, elements| elements.fill(0))?;
-            return self.add_to(runtime, target);
-        }
-        let (level, width) = (runtime.level(), self.steps.dtype.width()?);
-        let streaming = stream::pays(level, target.len());
-        self.each_job(runtime, target, |job, elements| {
-            let mut entries = if self.form == Form::Bitmap { &[] } else { entries_of_job(self.words(), job) };
-            let mut write_piece = |offset: usize, piece: &mut [u8]| {
-                let before = job * JOB_ELEMENTS + offset / width;
-                piece.fill(0);
-                if self.form == Form::Bitmap {
-                    kernel::apply(level, self.steps, &self.words()[before / WORD_ELEMENTS..], piece);
-                } else {
-                    let last = before + piece.len() / width;
-                    let inside = entries.iter().take_while(|&&entry| position(entry) as usize <= last).count();
-                    kernel::scatter(
-                        self.steps,
-                        entries.split_off(..inside).unwrap_or_default(),
-                        before as u32 + 1,
-                        piece,
-                    );
-                }
-            };
-            if streaming {
-                stream::fill(level, elements, PIECE, &mut write_piece);
-            } else {
-                elements.chunks_mut(PIECE).enumerate().for_each(|(at, piece)| write_piece(at * PIECE, piece));
+        let (level, words, width) = (runtime.level(), self.words(), self.steps.dtype.width()?);
+        match self.form {
+            Form::Bitmap => self.each_job(runtime, target, |job, elements| {
+                kernel::expand(level, self.steps, &words[job * JOB_WORDS..], elements);
+            }),
+            Form::AscendingEntries if stream::pays(level, target.len()) => {
+                self.each_job(runtime, target, |job, elements| {
+                    let mut entries = entries_of_job(words, job);
+                    stream::fill(level, elements, PIECE, &mut |offset, piece| {
+                        let first = first_position(job) + (offset / width) as u32;
+                        let end = first + (piece.len() / width) as u32;
+                        let inside = entries.iter().take_while(|&&entry| position(entry) < end).count();
+                        piece.fill(0);
+                        kernel::scatter(self.steps, entries.split_off(..inside).unwrap_or_default(), first, piece);
+                    });
+                })
             }
-        })
+            Form::AscendingEntries | Form::AnyEntries => {
+                self.each_job(runtime, target, |_, elements| elements.fill(0))?;
+                self.add_to(runtime, target)
+            }
+        }
     }
 
     fn each_job(&self, runtime: &Runtime, target: &mut [u8], work: impl Fn(usize, &mut [u8]) + Sync) -> Result<()> {

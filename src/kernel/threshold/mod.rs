@@ -122,9 +122,23 @@ pub(crate) fn mark(level: Level, steps: Steps, elements: &[u8], words: &mut [Wor
 
 /// Adds to each element the step that `words` give it. The others keep their bits.
 pub(crate) fn apply(level: Level, steps: Steps, words: &[Word], elements: &mut [u8]) {
-    let done = if level == Level::SCALAR { 0 } else { lanes::run(level, vector::Apply { steps, words, elements }) };
+    add_steps::<true>(level, steps, words, elements);
+}
+
+/// Writes what [`apply`] makes of zeros.
+pub(crate) fn expand(level: Level, steps: Steps, words: &[Word], elements: &mut [u8]) {
+    add_steps::<false>(level, steps, words, elements);
+}
+
+fn add_steps<const ADDS: bool>(level: Level, steps: Steps, words: &[Word], elements: &mut [u8]) {
+    let done =
+        if level == Level::SCALAR { 0 } else { lanes::run(level, vector::Apply::<ADDS> { steps, words, elements }) };
     with_float!(steps.dtype, T => {
-        apply_scalar::<T>(steps, &words[done..], &mut elements[done * WORD_ELEMENTS * size_of::<T>()..]);
+        let rest = &mut elements[done * WORD_ELEMENTS * size_of::<T>()..];
+        if !ADDS {
+            rest.fill(0);
+        }
+        apply_scalar::<T>(steps, &words[done..], rest);
     })
 }
 

@@ -1,6 +1,7 @@
 //! Receives gradient steps, with the vectors of any CPU.
 
 use bytemuck::{cast, cast_slice, pod_read_unaligned};
+use half::{bf16, f16};
 
 use super::{Steps, WORD_ELEMENTS, Word, position};
 use crate::dtype::DType;
@@ -68,121 +69,132 @@ impl Kernel for Unlist<'_> {
     }
 }
 
-/// Adds the steps of whole words. Gives how many words it did.
-pub(super) struct Apply<'a> {
+/// Adds the steps of whole runs of words to the elements, or without `ADDS` to zeros. Gives how many words it did.
+pub(super) struct Apply<'a, const ADDS: bool> {
     pub steps: Steps,
     pub words: &'a [Word],
     pub elements: &'a mut [u8],
 }
 
-impl Kernel for Apply<'_> {
+impl<const ADDS: bool> Kernel for Apply<'_, ADDS> {
     type Output = usize;
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> usize {
         match self.steps.dtype {
-            DType::Float16 => self.each_word::<L, Float16>(),
-            DType::BFloat16 => self.each_word::<L, BFloat16>(),
-            DType::Float32 => self.each_word::<L, Float32>(),
-            _ => self.each_word_of_float64(),
+            DType::Float16 => self.each_word::<L, f16>(),
+            DType::BFloat16 => self.each_word::<L, bf16>(),
+            DType::Float32 => self.each_word::<L, f32>(),
+            _ => self.each_word::<L, f64>(),
         }
     }
 }
 
-/// For each element of a word, the shift that takes its lower bit to the sign.
-static TO_SIGN: [u32; WORD_ELEMENTS] = [31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16];
+/// So many words without a step are passed over. A branch for each word would often be mispredicted.
+const RUN: usize = 8;
 
-impl Apply<'_> {
+impl<const ADDS: bool> Apply<'_, ADDS> {
     #[inline(always)]
     fn each_word<L: Lanes, T: Element>(self) -> usize {
         let Self { steps, words, elements } = self;
-        let [up, down, half_down] = [steps.full, -steps.full, -steps.half].map(|step| step as f32);
-        let groups = elements.chunks_exact_mut(WORD_ELEMENTS * T::WIDTH).zip(words);
-        let (done, zero) = (groups.len(), L::splat_int(0));
-        for (group, &word) in groups {
-            let word = u32::from_le_bytes(word);
-            if word == 0 {
+        let word_bytes = WORD_ELEMENTS * size_of::<T>();
+        let runs = words.as_chunks::<RUN>().0.iter().zip(elements.chunks_exact_mut(RUN * word_bytes));
+        let done = runs.len() * RUN;
+        for (words, elements) in runs {
+            if ADDS && *words == [[0; 4]; RUN] {
                 continue;
             }
-            for at in (0..WORD_ELEMENTS).step_by(L::COUNT) {
-                let to_sign = L::load(cast_slice(&TO_SIGN[at..]));
-                let full = L::splat_int(word).shift_left_by(to_sign);
-                let negative = L::splat_int(word).shift_right(WORD_ELEMENTS as u32).shift_left_by(to_sign);
-                let full_steps = zero.if_above_int(negative, L::splat(down), L::splat(up));
-                let steps = zero.if_above_int(full, full_steps, L::splat(half_down));
-                T::add(steps, full.or(negative), &mut group[at * T::WIDTH..]);
+            for (&word, group) in words.iter().zip(elements.chunks_exact_mut(word_bytes)) {
+                T::apply::<L, ADDS>(steps, u32::from_le_bytes(word), group);
             }
         }
         done
     }
+}
 
+trait Element: Sized {
+    /// Adds a word's steps to its elements, or without `ADDS` to zeros. An element without a step keeps its bits.
+    fn apply<L: Lanes, const ADDS: bool>(steps: Steps, word: u32, group: &mut [u8]);
+}
+
+impl Element for f32 {
+    #[inline(always)]
+    fn apply<L: Lanes, const ADDS: bool>(steps: Steps, word: u32, group: &mut [u8]) {
+        for (at, elements) in group.chunks_exact_mut(L::COUNT * size_of::<Self>()).enumerate() {
+            let steps = LaneSteps::<L>::new(steps, word, at);
+            let old = if ADDS { L::load(elements) } else { L::splat_int(0) };
+            steps.choose(old.add(steps.sizes), old).store(elements);
+        }
+    }
+}
+
+impl Element for f16 {
+    #[inline(always)]
+    fn apply<L: Lanes, const ADDS: bool>(steps: Steps, word: u32, group: &mut [u8]) {
+        for (at, elements) in group.chunks_exact_mut(L::COUNT * size_of::<Self>()).enumerate() {
+            let steps = LaneSteps::<L>::new(steps, word, at);
+            let old: &[u8] = if ADDS { elements } else { &[0; 2 * MAX_LANES] };
+            let mut sums = [0; 2 * MAX_LANES];
+            L::load_f16(old).add(steps.sizes).store_f16(&mut sums);
+            steps.choose(L::load_u16(&sums), L::load_u16(old)).store_u16(elements);
+        }
+    }
+}
+
+impl Element for bf16 {
+    #[inline(always)]
+    fn apply<L: Lanes, const ADDS: bool>(steps: Steps, word: u32, group: &mut [u8]) {
+        for (at, elements) in group.chunks_exact_mut(L::COUNT * size_of::<Self>()).enumerate() {
+            let steps = LaneSteps::<L>::new(steps, word, at);
+            let old = if ADDS { L::load_u16(elements) } else { L::splat_int(0) };
+            let sums = old.shift_left(16).add(steps.sizes);
+            // A NaN here came from a bfloat16, so its low half is zero and rounding leaves it alone.
+            let odd = sums.shift_right(16).and(L::splat_int(1));
+            let rounded = sums.add_int(odd).add_int(L::splat_int(0x7FFF)).shift_right(16);
+            steps.choose(rounded, old).store_u16(elements);
+        }
+    }
+}
+
+impl Element for f64 {
     /// Lanes hold no float64, but the compiler makes vectors of this.
     #[inline(always)]
-    fn each_word_of_float64(self) -> usize {
-        let Self { steps, words, elements } = self;
-        let groups = elements.as_chunks_mut::<{ WORD_ELEMENTS * size_of::<f64>() }>().0.iter_mut().zip(words);
-        let done = groups.len();
-        for (group, &word) in groups {
-            let word = u64::from(u32::from_le_bytes(word));
-            if word == 0 {
-                continue;
-            }
-            let mut values: [f64; WORD_ELEMENTS] = pod_read_unaligned(group);
-            for (index, value) in values.iter_mut().enumerate() {
-                let (full, negative) = (word & 1 << index != 0, word & 1 << (WORD_ELEMENTS + index) != 0);
-                let size = if full { steps.full } else { steps.half };
-                let sum = *value + if negative { -size } else { size };
-                *value = if full | negative { sum } else { *value };
-            }
-            *group = cast(values);
+    fn apply<L: Lanes, const ADDS: bool>(steps: Steps, word: u32, group: &mut [u8]) {
+        let mut values: [f64; WORD_ELEMENTS] = if ADDS { pod_read_unaligned(group) } else { [0.0; _] };
+        let word = u64::from(word);
+        for (index, value) in values.iter_mut().enumerate() {
+            let (full, negative) = (word & 1 << index != 0, word & 1 << (WORD_ELEMENTS + index) != 0);
+            let size = if full { steps.full } else { steps.half };
+            let sum = *value + if negative { -size } else { size };
+            *value = if full | negative { sum } else { *value };
         }
-        done
+        group.copy_from_slice(cast_slice(&values));
     }
 }
 
-/// An element type that fits a lane.
-trait Element {
-    const WIDTH: usize;
-
-    /// Adds a step to each element whose lane of `chosen` has a sign. The others keep their bits.
-    fn add<L: Lanes>(steps: L, chosen: L, elements: &mut [u8]);
+/// The steps of one vector of a word's elements.
+#[derive(Clone, Copy)]
+struct LaneSteps<L> {
+    /// With their signs. That of an element without a step means nothing.
+    sizes: L,
+    /// Has a sign where an element takes a step.
+    marks: L,
 }
 
-struct Float32;
-struct Float16;
-struct BFloat16;
-
-impl Element for Float32 {
-    const WIDTH: usize = 4;
-
+impl<L: Lanes> LaneSteps<L> {
     #[inline(always)]
-    fn add<L: Lanes>(steps: L, chosen: L, elements: &mut [u8]) {
-        let old = L::load(elements);
-        L::splat_int(0).if_above_int(chosen, old.add(steps), old).store(elements);
+    fn new(steps: Steps, word: u32, vector: usize) -> Self {
+        /// For each element of a word, the shift that takes its lower bit to the sign.
+        const TO_SIGN: [u32; WORD_ELEMENTS] = [31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16];
+        let (zero, to_sign) = (L::splat_int(0), L::load(cast_slice(&TO_SIGN[vector * L::COUNT..])));
+        let full = L::splat_int(word).shift_left_by(to_sign);
+        let negative = L::splat_int(word).shift_right(WORD_ELEMENTS as u32).shift_left_by(to_sign);
+        let full_sizes = zero.if_above_int(negative, L::splat(-steps.full as f32), L::splat(steps.full as f32));
+        Self { sizes: zero.if_above_int(full, full_sizes, L::splat(-steps.half as f32)), marks: full.or(negative) }
     }
-}
-
-impl Element for Float16 {
-    const WIDTH: usize = 2;
 
     #[inline(always)]
-    fn add<L: Lanes>(steps: L, chosen: L, elements: &mut [u8]) {
-        let mut sums = [0; 2 * MAX_LANES];
-        L::load_f16(elements).add(steps).store_f16(&mut sums);
-        L::splat_int(0).if_above_int(chosen, L::load_u16(&sums), L::load_u16(elements)).store_u16(elements);
-    }
-}
-
-impl Element for BFloat16 {
-    const WIDTH: usize = 2;
-
-    #[inline(always)]
-    fn add<L: Lanes>(steps: L, chosen: L, elements: &mut [u8]) {
-        let old = L::load_u16(elements);
-        let sums = old.shift_left(16).add(steps);
-        // A NaN here came from a bfloat16, so its low half is zero and rounding leaves it alone.
-        let odd = sums.shift_right(16).and(L::splat_int(1));
-        let rounded = sums.add_int(odd).add_int(L::splat_int(0x7FFF)).shift_right(16);
-        L::splat_int(0).if_above_int(chosen, rounded, old).store_u16(elements);
+    fn choose(self, stepped: L, unchanged: L) -> L {
+        L::splat_int(0).if_above_int(self.marks, stepped, unchanged)
     }
 }

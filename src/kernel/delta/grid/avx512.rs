@@ -23,7 +23,13 @@ impl Kernel {
     }
 
     /// Starts the stream in `room`. Returns the number of words that are done, and the stream to go on with.
-    pub fn encode<'a>(self, base: &[u8], words: &[u8], symbols: &mut [u8], room: &'a mut [u8]) -> (usize, BitWriter<'a>) {
+    pub fn encode<'a>(
+        self,
+        base: &[u8],
+        words: &[u8],
+        symbols: &mut [u8],
+        room: &'a mut [u8],
+    ) -> (usize, BitWriter<'a>) {
         // SAFETY: `self` comes only from a level that has these instructions.
         unsafe {
             match self.0.width {
@@ -212,7 +218,8 @@ fn decode_bfloat16(
         for half in 0..2 {
             let widen = |bytes| _mm512_cvtepu8_epi16(cast::<__m512i, [__m256i; 2]>(bytes)[half]);
             let low_count = widen(low_count);
-            let binade = _mm512_slli_epi16::<BFLOAT16_MANTISSA_BITS>(_mm512_sub_epi16(splat16(exponent - 1), low_count));
+            let binade =
+                _mm512_slli_epi16::<BFLOAT16_MANTISSA_BITS>(_mm512_sub_epi16(splat16(exponent - 1), low_count));
             let magnitude = _mm512_or_si512(_mm512_sllv_epi16(cells[half], low_count), widen(low));
             let word = select(splat16(1 << 15), signed_cells[half], _mm512_add_epi16(magnitude, binade));
             words[half * VECTOR..][..VECTOR].copy_from_slice(bytes_of(&word));
