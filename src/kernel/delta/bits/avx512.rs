@@ -9,7 +9,19 @@ use bytemuck::{bytes_of, cast};
 use super::{BitReader, BitWriter};
 
 /// The bytes of a vector.
-const VECTOR: usize = 64;
+pub(in crate::kernel::delta) const VECTOR: usize = 64;
+
+#[inline(always)]
+pub(in crate::kernel::delta) fn load(from: &[u8]) -> __m512i {
+    // SAFETY: the slice has a vector's bytes, and any bytes are a vector.
+    unsafe { from[..VECTOR].as_ptr().cast::<__m512i>().read_unaligned() }
+}
+
+#[inline(always)]
+pub(in crate::kernel::delta) fn to_bytes(vector: __m512i) -> [u8; VECTOR] {
+    // SAFETY: a vector has no padding.
+    unsafe { std::mem::transmute(vector) }
+}
 
 /// Starts a stream. A [`BitWriter`] goes on with it.
 pub(in crate::kernel::delta) struct FieldWriter<'a> {
@@ -39,13 +51,9 @@ impl<'a> FieldWriter<'a> {
     pub fn put(&mut self, fields: __m512i, counts: __m512i) {
         // A scan finds where each field ends, and the 64 bits that end there.
         let (mut ends, mut tails) = (counts, _mm512_sllv_epi64(fields, _mm512_sub_epi64(splat(64), counts)));
-        let mut reach_back = |moved_up: &dyn Fn(__m512i) -> __m512i| {
-            tails = _mm512_or_si512(tails, _mm512_srlv_epi64(moved_up(tails), ends));
-            ends = _mm512_add_epi64(ends, moved_up(ends));
-        };
-        reach_back(&|lanes| _mm512_alignr_epi64::<7>(lanes, splat(0)));
-        reach_back(&|lanes| _mm512_alignr_epi64::<6>(lanes, splat(0)));
-        reach_back(&|lanes| _mm512_alignr_epi64::<4>(lanes, splat(0)));
+        (ends, tails) = reach_back::<7>(ends, tails);
+        (ends, tails) = reach_back::<6>(ends, tails);
+        (ends, tails) = reach_back::<4>(ends, tails);
         tails = _mm512_or_si512(tails, _mm512_srlv_epi64(self.tail, ends));
 
         // Each field takes over the unfinished byte before it, and gives the bytes that it finishes.
@@ -55,7 +63,7 @@ impl<'a> FieldWriter<'a> {
         let finished = _mm512_andnot_si512(splat(7), _mm512_add_epi64(unfinished, counts));
         let past = _mm512_sllv_epi64(_mm512_set1_epi8(-1), finished);
         let bytes = _mm512_maskz_compress_epi8(_mm512_testn_epi8_mask(past, past), lanes);
-        self.room[self.position / 8..][..VECTOR].copy_from_slice(bytes_of(&bytes));
+        self.room[self.position / 8..][..VECTOR].copy_from_slice(&to_bytes(bytes));
         self.position += last(ends) as usize;
         self.tail = _mm512_permutexvar_epi64(splat(7), tails);
     }
@@ -86,12 +94,20 @@ impl BitReader<'_> {
         ends = _mm512_add_epi64(ends, _mm512_alignr_epi64::<6>(ends, splat(0)));
         ends = _mm512_add_epi64(ends, _mm512_alignr_epi64::<4>(ends, splat(0)));
         let starts = _mm512_add_epi64(_mm512_sub_epi64(ends, counts), splat(self.position % 8));
-        let first_bytes = _mm512_shuffle_epi8(_mm512_srli_epi64::<3>(starts), cast(LOW_BYTES));
+        let first_bytes = _mm512_shuffle_epi8(_mm512_srli_epi64::<3>(starts), load(bytes_of(&LOW_BYTES)));
         let places = _mm512_add_epi8(first_bytes, splat(0x0706_0504_0302_0100));
-        let lanes = _mm512_permutexvar_epi8(places, cast(self.bytes::<VECTOR>()));
+        let lanes = _mm512_permutexvar_epi8(places, load(&self.bytes::<VECTOR>()));
         self.position += last(ends) as usize;
         _mm512_srlv_epi64(lanes, _mm512_and_si512(starts, splat(7)))
     }
+}
+
+/// A step of the writer's scan: each lane takes in the one that is `8 - TURN` lanes before it.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn reach_back<const TURN: i32>(ends: __m512i, tails: __m512i) -> (__m512i, __m512i) {
+    let earlier_tails = _mm512_srlv_epi64(_mm512_alignr_epi64::<TURN>(tails, splat(0)), ends);
+    (_mm512_add_epi64(ends, _mm512_alignr_epi64::<TURN>(ends, splat(0))), _mm512_or_si512(tails, earlier_tails))
 }
 
 #[inline]
@@ -102,5 +118,5 @@ fn splat(number: usize) -> __m512i {
 
 #[inline(always)]
 fn last(lanes: __m512i) -> u64 {
-    cast::<_, [u64; 8]>(lanes)[7]
+    cast::<_, [u64; 8]>(to_bytes(lanes))[7]
 }

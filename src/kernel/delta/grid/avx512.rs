@@ -2,15 +2,13 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{bytes_of, cast, pod_read_unaligned};
+use bytemuck::{cast, pod_read_unaligned};
 
 use super::{ESCAPE, Grid};
-use crate::kernel::delta::bits::avx512::FieldWriter;
+use crate::kernel::delta::bits::avx512::{FieldWriter, VECTOR, load, to_bytes};
 use crate::kernel::delta::bits::{BitReader, BitWriter};
 use crate::kernel::{Isa, Level};
 
-/// The bytes of a vector.
-const VECTOR: usize = 64;
 const BFLOAT16_MANTISSA_BITS: u32 = 7;
 
 /// A grid that has a kernel here, on a CPU that can run it.
@@ -78,8 +76,8 @@ fn encode_float32<'a>(
         if !stream.has_room() {
             break;
         }
-        let [cell, low_count, magnitude] = cell_of_float32(grid, cast(words));
-        let moved = _mm512_sub_epi32(cell, cell_of_float32(grid, cast(base))[0]);
+        let [cell, low_count, magnitude] = cell_of_float32(grid, load(&words));
+        let moved = _mm512_sub_epi32(cell, cell_of_float32(grid, load(&base))[0]);
         let is_near = _mm512_cmplt_epu32_mask(_mm512_add_epi32(moved, splat32(127)), splat32(255));
         let fits = _mm512_mask_cmple_epu32_mask(is_near, low_count, splat32(grid.mantissa_bits));
         *symbols = cast(_mm512_mask_cvtepi32_epi8(_mm_set1_epi8(ESCAPE as i8), fits, moved));
@@ -106,7 +104,7 @@ fn decode_float32(
     for (index, (words, &symbols)) in words.as_chunks_mut::<VECTOR>().0.iter_mut().zip(symbols).enumerate() {
         let base = base.map_or(*words, |base| base.as_chunks().0[index]);
         let moved = _mm512_cvtepi8_epi32(cast(symbols));
-        let signed_cell = _mm512_add_epi32(cell_of_float32(grid, cast(base))[0], moved);
+        let signed_cell = _mm512_add_epi32(cell_of_float32(grid, load(&base))[0], moved);
         let cell = _mm512_xor_si512(signed_cell, _mm512_srai_epi32::<31>(signed_cell));
         let zeros = _mm512_lzcnt_epi32(_mm512_or_si512(cell, splat32(1)));
         let fits = _mm512_cmpneq_epi32_mask(moved, _mm512_set1_epi32((ESCAPE as i8).into()));
@@ -121,7 +119,7 @@ fn decode_float32(
 
         let binade = _mm512_sllv_epi32(_mm512_sub_epi32(splat32(grid.exponent - 1), low_count), mantissa_bits);
         let magnitude = _mm512_add_epi32(_mm512_or_si512(_mm512_sllv_epi32(cell, low_count), low), binade);
-        *words = cast(select(splat32(1 << 31), signed_cell, _mm512_sllv_epi32(magnitude, splat32(grid.shift))));
+        *words = to_bytes(select(splat32(1 << 31), signed_cell, _mm512_sllv_epi32(magnitude, splat32(grid.shift))));
     }
     *stream = reader;
     symbols.as_flattened().len()
@@ -160,7 +158,7 @@ fn encode_bfloat16<'a>(
             [_mm512_mask_mov_epi16(splat16(ESCAPE.into()), fits, moved), _mm512_maskz_mov_epi16(fits, low_count)]
         };
         let (first, second) = (half(0), half(VECTOR));
-        *symbols = cast(low_bytes(first[0], second[0]));
+        *symbols = to_bytes(low_bytes(first[0], second[0]));
         let low_count = low_bytes(first[1], second[1]);
         let low = _mm512_and_si512(low_bytes(load(words), load(&words[VECTOR..])), low_masks(low_count));
 
@@ -216,13 +214,13 @@ fn decode_bfloat16(
         let fields = reader.take_fields(_mm512_sad_epu8(low_count, splat32(0)));
         let low = _mm512_and_si512(_mm512_multishift_epi64_epi8(starts, fields), low_masks(low_count));
         for half in 0..2 {
-            let widen = |bytes| _mm512_cvtepu8_epi16(cast::<__m512i, [__m256i; 2]>(bytes)[half]);
+            let widen = |bytes| _mm512_cvtepu8_epi16(cast::<_, [__m256i; 2]>(to_bytes(bytes))[half]);
             let low_count = widen(low_count);
             let binade =
                 _mm512_slli_epi16::<BFLOAT16_MANTISSA_BITS>(_mm512_sub_epi16(splat16(exponent - 1), low_count));
             let magnitude = _mm512_or_si512(_mm512_sllv_epi16(cells[half], low_count), widen(low));
             let word = select(splat16(1 << 15), signed_cells[half], _mm512_add_epi16(magnitude, binade));
-            words[half * VECTOR..][..VECTOR].copy_from_slice(bytes_of(&word));
+            words[half * VECTOR..][..VECTOR].copy_from_slice(&to_bytes(word));
         }
     }
     *stream = reader;
@@ -243,7 +241,7 @@ fn join_halves(fields: __m512i, counts: __m512i) -> (__m512i, __m512i) {
 #[inline]
 #[target_feature(enable = "avx512f,avx512vbmi")]
 fn low_bytes(first: __m512i, second: __m512i) -> __m512i {
-    _mm512_permutex2var_epi8(first, cast(std::array::from_fn::<u8, VECTOR, _>(|place| 2 * place as u8)), second)
+    _mm512_permutex2var_epi8(first, load(&std::array::from_fn::<u8, VECTOR, _>(|place| 2 * place as u8)), second)
 }
 
 /// Bytes with that many low bits set, which is at most 7.
@@ -270,9 +268,4 @@ fn splat16(word: u32) -> __m512i {
 #[target_feature(enable = "avx512f")]
 fn splat32(word: u32) -> __m512i {
     _mm512_set1_epi32(word as i32)
-}
-
-#[inline(always)]
-fn load(from: &[u8]) -> __m512i {
-    pod_read_unaligned(&from[..VECTOR])
 }
