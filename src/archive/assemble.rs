@@ -6,7 +6,8 @@ use super::fetch::Fetcher;
 use crate::array::{Layout, Order, copy};
 use crate::error::Result;
 use crate::io::Piece;
-use crate::tensor::{Meter, Ranges, Region};
+use crate::memory::fault_in;
+use crate::tensor::{FillJobs, Meter, Ranges, Region};
 
 impl Fetcher<'_> {
     /// Fills `dst` with all elements, along the stored axes.
@@ -16,6 +17,7 @@ impl Fetcher<'_> {
         if grid.band_len() > 1 {
             return self.read_box(&vec![0; grid.shape.len()], &grid.shape, dst, meter);
         }
+        let _announced = self.announce(0..grid.len());
         decoder.runtime.pipeline(
             self.work(dst.len()),
             |decoded: Result<usize>| meter.advance(decoded?),
@@ -25,10 +27,34 @@ impl Fetcher<'_> {
                     let len = decoder.segment_bytes(index);
                     let place;
                     (place, dst) = std::mem::take(&mut dst).split_at_mut(len);
-                    queue.push(len, move || segment.fill(place).map(|()| len))
+                    queue.push(len, move || {
+                        fault_in(place);
+                        segment.fill(place).map(|()| len)
+                    })
                 })
             },
         )
+    }
+
+    /// [`read_all`](Self::read_all) as a part of reading many tensors.
+    pub(super) fn read_all_by_jobs<'env>(
+        &mut self,
+        mut dst: &'env mut [u8],
+        jobs: &mut FillJobs<'_, '_, 'env>,
+        meter: &Meter,
+    ) -> Result<()> {
+        if self.grid().band_len() > 1 || !self.decoder.is_pipelined() {
+            return self.read_all(dst, meter);
+        }
+        let indices = 0..self.grid().len();
+        let _announced = self.announce(indices.clone());
+        for index in indices {
+            let segment = self.fetch(index)?;
+            let place;
+            (place, dst) = dst.split_at_mut(self.decoder.segment_bytes(index));
+            jobs.push(place, move |place| segment.fill(place))?;
+        }
+        Ok(())
     }
 
     /// Fills `dst` with a box that is not empty, from the segments that meet it. All go along the stored axes.
@@ -75,9 +101,10 @@ impl Fetcher<'_> {
 
     fn for_each(
         &mut self,
-        mut indices: impl ExactSizeIterator<Item = usize>,
+        mut indices: impl ExactSizeIterator<Item = usize> + Clone,
         mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<()> {
+        let _announced = self.announce(indices.clone());
         let decoder = Arc::clone(&self.decoder);
         decoder.runtime.pipeline(
             self.work(indices.len().saturating_mul(decoder.segment_bytes(0))),

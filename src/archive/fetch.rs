@@ -9,7 +9,7 @@ use crate::array::{Layout, Order, copy};
 use crate::codec::delta::convert_base;
 use crate::dtype::DType;
 use crate::error::{Result, error};
-use crate::io::{PIECE, Piece};
+use crate::io::{Announcement, PIECE, Piece};
 use crate::limits::MAX_CHAIN_DEPTH;
 use crate::tensor::{Grid, Ranges, Workspace};
 
@@ -93,6 +93,16 @@ impl Fetcher<'_> {
             base = Some(Box::new(self.base.as_mut().ok_or_else(unannounced)?.fetch(index)?));
         }
         Ok(Fetched::Segment { decoder: Arc::clone(&self.decoder), index, record, base })
+    }
+
+    /// Tells the sources of the whole chain which segments are about to be fetched.
+    pub(super) fn announce(&self, indices: impl Iterator<Item = usize> + Clone) -> Vec<Announcement> {
+        let mut announced = match &self.base {
+            Some(BaseReader { cut: Cut::Alike(base), .. }) => base.announce(indices.clone()),
+            _ => Vec::new(),
+        };
+        announced.extend(self.segments.announce(indices));
+        announced
     }
 
     /// What a read of this tensor passes through.

@@ -16,7 +16,7 @@ use crate::array::Layout;
 use crate::codec::Coder;
 use crate::error::Result;
 use crate::io::zip::ZipEntry;
-use crate::io::{Checksummed, Piece};
+use crate::io::{Checksummed, Deferred, Piece};
 use crate::kernel::swap::swap_bytes;
 use crate::runtime::Queue;
 use crate::tensor::{Coding, Grid, Meter, TensorInfo, Workspace};
@@ -105,10 +105,10 @@ impl<'env> Packer<'_, '_, 'env> {
     }
 
     /// The next bytes of a source file.
-    pub(crate) fn bytes(&mut self, piece: Piece) -> Result<()> {
+    pub(crate) fn bytes(&mut self, bytes: Deferred) -> Result<()> {
         self.position.bytes += 1;
         let coder = Arc::clone(self.bytes_coder);
-        self.queue.push(piece.len(), move || Ok(Ready::Bytes(coder.encode(&piece)?, piece.len())))
+        self.queue.push(bytes.len(), move || Ok(Ready::Bytes(coder.encode(bytes.get()?)?, bytes.len())))
     }
 
     /// The next bytes of a source file, which are those that came at an earlier [`Position`].
@@ -146,26 +146,28 @@ impl<'env> Packer<'_, '_, 'env> {
         form: Form,
         big_endian: bool,
         codec: Option<&Coder>,
-        mut read: impl FnMut(usize) -> Result<Piece>,
+        mut read: impl FnMut(usize) -> Result<Deferred>,
     ) -> Result<()> {
         let workspace = self.workspace;
         let encoder = SegmentEncoder::new(info, form, Coding { codec, tile: None, measure: true }, workspace);
         let encoder = Arc::new(encoder.map_err(|error| info.blame(error))?);
         let mut read = |index| read(encoder.segment_bytes(index)).map_err(|error| info.blame(error));
-        let mut first = Some(read(0)?);
+        let first = read(0)?;
         let mut base = self.begin(&encoder, || {
-            let mut sample = Sample::of(info.coded().0, first.as_deref().unwrap_or_default())?;
+            let mut sample = Sample::of(info.coded().0, first.get().map_err(|error| info.blame(error))?)?;
             if big_endian {
                 sample.swap_bytes(&workspace.runtime, info.word_len());
             }
             Ok(sample)
         })?;
         let level = workspace.runtime.level();
+        let mut first = Some(first);
         for index in 0..encoder.header.grid.len() {
-            let mut piece = first.take().map_or_else(|| read(index), Ok)?;
+            let elements = first.take().map_or_else(|| read(index), Ok)?;
             let base = encoder.fetch_base(&mut base, index)?;
             let encoder = Arc::clone(&encoder);
-            self.queue.push(piece.len(), move || {
+            self.queue.push(elements.len(), move || {
+                let mut piece = elements.into_piece().map_err(|error| encoder.header.info.blame(error))?;
                 if big_endian {
                     swap_bytes(level, encoder.header.info.word_len(), piece.bytes_mut()?);
                 }

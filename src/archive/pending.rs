@@ -66,7 +66,7 @@ impl PendingTensor {
 
     pub(super) fn borrowed_segment(&mut self, payload: &Checksummed<&[u8]>, writer: &mut RecordWriter) -> Result<()> {
         self.segments_left -= 1;
-        writer.segment(payload)
+        writer.borrowed_segment(payload)
     }
 
     pub(super) fn segment(&mut self, segment: Encoded, writer: &mut RecordWriter) -> Result<()> {
@@ -105,7 +105,7 @@ impl PendingTensor {
         if let Some(header) = self.header.take() {
             writer.tensor(header)?;
         }
-        self.held.drain(..).try_for_each(|payload| writer.segment(&payload))?;
+        self.held.drain(..).try_for_each(|payload| writer.segment(payload))?;
         match &self.tally {
             Some(tally) if is_complete => writer.usage(tally.usage()),
             _ => Ok(()),
@@ -115,7 +115,7 @@ impl PendingTensor {
     fn leave_twin(&mut self, writer: &mut RecordWriter) -> Result<()> {
         let Some((header, mut twin)) = self.header.take().zip(self.twin.take()) else { return Ok(()) };
         writer.tensor(header)?;
-        (0..self.twinned).try_for_each(|index| writer.segment(&twin.segments.get(index)?.into_checksummed()?))
+        (0..self.twinned).try_for_each(|index| writer.segment(twin.segments.get(index)?.into_checksummed()?))
     }
 
     fn write_as_same(&mut self, earlier: u64, writer: &mut RecordWriter) -> Result<()> {

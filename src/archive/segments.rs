@@ -4,7 +4,7 @@ use super::catalog::ListedTensor;
 use super::record::{HEADER_LEN, Record};
 use super::walk::Walker;
 use crate::error::{Result, ensure};
-use crate::io::{Cursor, Source};
+use crate::io::{Announcement, Cursor, Source};
 use crate::tensor::Workspace;
 
 /// Gives a tensor's segments: in a walk, only by ascending index.
@@ -37,6 +37,12 @@ impl Segments<'_> {
             Self::Listed { offsets, .. } => offsets.windows(2).map(|ends| ends[1] - ends[0] - HEADER_LEN as u64).sum(),
             Self::Walked { .. } => 0,
         }
+    }
+
+    /// Tells the source which segments are about to be read.
+    pub(super) fn announce(&self, indices: impl Iterator<Item = usize>) -> Option<Announcement> {
+        let Self::Listed { cursor, offsets, .. } = self else { return None };
+        Some(cursor.source().announce(indices.map(|index| offsets[index]..offsets[index + 1])))
     }
 
     pub(super) fn get(&mut self, index: usize) -> Result<Record> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::append::open_to_append;
-use super::base::Bases;
+use super::base::{Bases, Sample};
 use super::catalog::Catalog;
 use super::encode::SegmentEncoder;
 use super::feed::Feed;
@@ -76,6 +76,41 @@ impl ArchiveSink {
         Ok(self.target.recorder.written(0).collect())
     }
 
+    /// Writes tensors whose bytes are all at hand, through one pipeline, and says how they were stored.
+    pub(crate) fn write_whole(
+        &mut self,
+        tensors: &[(&TensorInfo, Coding<'_>, &[u8])],
+        meter: &Meter,
+    ) -> Result<Vec<Written>> {
+        let encoder_of = |&(tensor, coding, _): &(&TensorInfo, _, _)| {
+            SegmentEncoder::new(tensor, Form::LittleEndian, coding, &self.workspace)
+                .map_err(|error| tensor.blame(error))
+        };
+        let encoders = tensors.iter().map(encoder_of).collect::<Result<Vec<_>>>()?;
+        let room = self.expect(tensors.iter().map(|&(tensor, ..)| tensor))?;
+        self.target.recorder.writer.tensors_member()?;
+        let first_tensor = self.catalog().tensors.len();
+        self.target.pack(&self.workspace, room as u64, meter, |packer| {
+            for (encoder, &(tensor, _, mut rest)) in encoders.iter().zip(tensors) {
+                let mut base = packer.begin(encoder, || Sample::of(tensor.coded().0, rest))?;
+                let grid = &encoder.header.grid;
+                for first in (0..grid.len()).step_by(grid.band_len()) {
+                    let band;
+                    (band, rest) = rest.split_at(encoder.band_bytes(first));
+                    packer.band(encoder, first, band, &mut base)?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(self.target.recorder.written(first_tensor).collect())
+    }
+
+    /// Tells the output of tensors that are to come, and returns about the most that they take.
+    pub(crate) fn expect<'a>(&mut self, tensors: impl IntoIterator<Item = &'a TensorInfo>) -> Result<usize> {
+        let room = tensors.into_iter().map(room_for).fold(0, usize::saturating_add);
+        self.target.recorder.writer.sink().expect(room).map(|()| room)
+    }
+
     /// All that has been written.
     pub(crate) fn catalog(&self) -> &Catalog {
         self.target.recorder.writer.catalog()
@@ -127,7 +162,7 @@ impl TensorSink for ArchiveSink {
 
     fn begin(&mut self, tensor: &TensorInfo, coding: Coding<'_>) -> Result<()> {
         let encoder = SegmentEncoder::new(tensor, Form::LittleEndian, coding, &self.workspace)?;
-        self.target.recorder.writer.sink().expect(room_for(tensor))?;
+        self.expect([tensor])?;
         self.target.recorder.writer.tensors_member()?;
         self.feed = Some(Feed::new(encoder, &self.workspace));
         Ok(())

@@ -10,7 +10,7 @@ use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::io::Checksummed;
 use crate::memory::{Memory, out_of_memory};
-use crate::tensor::{Grid, Meter, OwnSegments, TensorSource, Workspace};
+use crate::tensor::{FillJobs, Grid, Meter, OwnSegments, TensorSource, Workspace};
 
 pub(super) struct ArchivedTensor<'a> {
     header: Arc<TensorHeader>,
@@ -75,6 +75,10 @@ impl<'a> ArchivedTensor<'a> {
 impl TensorSource for ArchivedTensor<'_> {
     fn fill(&mut self, dst: &mut [u8]) -> Result<()> {
         self.fetcher.read_all(dst, self.meter)
+    }
+
+    fn fill_by_jobs<'env>(&mut self, dst: &'env mut [u8], jobs: &mut FillJobs<'_, '_, 'env>) -> Result<()> {
+        self.fetcher.read_all_by_jobs(dst, jobs, self.meter)
     }
 
     fn fill_box(&mut self, start: &[usize], shape: &[usize], dst: &mut [u8]) -> Result<()> {

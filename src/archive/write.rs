@@ -48,7 +48,8 @@ impl RecordWriter {
         Ok(writer)
     }
 
-    fn at(sink: Sink, catalog: Catalog, offset: u64, undo: Option<Undo>, workspace: &Workspace) -> Result<Self> {
+    fn at(mut sink: Sink, catalog: Catalog, offset: u64, undo: Option<Undo>, workspace: &Workspace) -> Result<Self> {
+        sink.use_threads(&workspace.runtime);
         let text_len = catalog.members.last().map_or(0, |last| text_len(&last.metadata));
         let bytes_coder = BytesCoder::new(workspace)?.compatible();
         let mut writer = Self { sink, undo, offset, catalog, text_len, bytes_coder, announces: false, read_back: None };
@@ -131,8 +132,14 @@ impl RecordWriter {
         self.catalog.add_tensor(self.offset, header).map(drop)
     }
 
-    pub(super) fn segment(&mut self, payload: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
-        self.catalog.add_segment(payload.bytes.as_ref().len() as u64)?;
+    pub(super) fn segment(&mut self, payload: Checksummed) -> Result<()> {
+        self.catalog.add_segment(payload.bytes.len() as u64)?;
+        self.start_record(kind::SEGMENT, &payload)?;
+        self.sink.put_piece(payload.bytes)
+    }
+
+    pub(super) fn borrowed_segment(&mut self, payload: &Checksummed<&[u8]>) -> Result<()> {
+        self.catalog.add_segment(payload.bytes.len() as u64)?;
         self.record(kind::SEGMENT, payload)
     }
 
@@ -200,9 +207,16 @@ impl RecordWriter {
     }
 
     fn record(&mut self, kind: u8, body: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
+        self.start_record(kind, body)?;
+        self.sink.put(body.bytes.as_ref())
+    }
+
+    /// Does all but give the sink the body.
+    fn start_record(&mut self, kind: u8, body: &Checksummed<impl AsRef<[u8]>>) -> Result<()> {
         let header = RecordHeader::new(self.offset, kind, body);
-        for bytes in [&header.to_bytes(), body.bytes.as_ref()] {
-            self.sink.put(bytes)?;
+        let header_bytes = header.to_bytes();
+        self.sink.put(&header_bytes)?;
+        for bytes in [&header_bytes, body.bytes.as_ref()] {
             self.read_back.as_ref().map_or(Ok(()), |read_back| read_back.put(bytes))?;
         }
         self.offset += HEADER_LEN as u64 + header.len;

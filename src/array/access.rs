@@ -98,6 +98,23 @@ impl Array {
         })
     }
 
+    /// Shows `visit` the bytes that each array spans, with all their buffers locked. None holds strings.
+    pub(crate) fn with_spans<'a, T>(
+        arrays: impl Iterator<Item = &'a Self> + Clone,
+        visit: impl FnOnce(&[&[u8]]) -> T,
+    ) -> Result<T> {
+        let mut buffers: Vec<_> = arrays.clone().map(Self::buffer).collect();
+        buffers.sort_by_key(|buffer| buffer.id());
+        buffers.dedup_by_key(|buffer| buffer.id());
+        let locked = buffers.iter().map(|buffer| buffer.read()).collect::<Result<Vec<_>>>()?;
+        let span_of = |array: &Self| {
+            let (span, width) = (array.layout().span(), array.dtype().width()?);
+            let bytes = &locked[buffers.partition_point(|buffer| buffer.id() < array.buffer().id())];
+            Ok(&bytes[span.start * width..span.end * width])
+        };
+        Ok(visit(&arrays.map(span_of).collect::<Result<Vec<_>>>()?))
+    }
+
     /// A copy of the elements along `axes`, slowest first.
     pub(crate) fn gathered(&self, runtime: &Runtime, axes: &[usize]) -> Result<Memory> {
         let (layout, bytes) = (self.layout().select(axes), self.buffer().read()?);

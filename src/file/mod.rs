@@ -3,6 +3,7 @@
 mod array_bytes;
 mod base_list;
 mod bases;
+mod batch;
 mod detect;
 mod files;
 mod folder;

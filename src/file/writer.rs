@@ -1,6 +1,5 @@
 //! The one writer of every format.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use super::format::Format;
@@ -189,30 +188,6 @@ impl Writer {
         self.write_array(&info, array, meter).map(drop)
     }
 
-    /// [`write`](Self::write) for many arrays, and the fastest way to save a model: all threads work across the
-    /// arrays. The file is the same. Progress counts the whole call.
-    ///
-    /// If a name or a type is refused, nothing has been written.
-    pub fn write_many(&mut self, tensors: &[(&str, &Array)]) -> Result<()> {
-        let mut names = HashSet::new();
-        let mut infos = Vec::new();
-        self.check_idle()?;
-        for &(name, array) in tensors {
-            let info = TensorInfo::of_array(name, array)?;
-            ensure!(names.insert(name), InvalidArgument, "there is already a tensor {name:?}");
-            self.check(&self.arranged(&info)?, Settings::default().coding(info.dtype))?;
-            infos.push(info);
-        }
-        let total = infos.iter().map(|info| info.byte_len as u64).fold(0, u64::saturating_add);
-        let mut done = 0;
-        for (info, (_, array)) in infos.iter().zip(tensors) {
-            let outcome = self.write_array(info, array, Meter::new(self.observer.as_ref(), Some(total)).after(done));
-            self.fatal(outcome)?;
-            done += info.byte_len as u64;
-        }
-        Ok(())
-    }
-
     /// Starts a tensor whose elements come through [`write_piece`](Self::write_piece), in `order`.
     pub fn begin(&mut self, name: &str, dtype: DType, shape: &[usize], order: Order) -> Result<()> {
         let info = TensorInfo::new(name, dtype, shape, order)?;
@@ -327,6 +302,9 @@ impl Writer {
             let total = tensors.iter().map(|tensor| tensor.byte_len as u64).fold(0, u64::saturating_add);
             limits.admit(total)?;
         }
+        if let Backend::Archive(archive) = &mut self.backend {
+            archive.expect(&arranged)?;
+        }
         self.settings.measure = true;
         Ok(order)
     }
@@ -385,8 +363,13 @@ impl Writer {
 
 impl Writer {
     /// The tensor as the format wants it: plain, and dense along the format's axes.
-    fn arranged(&self, info: &TensorInfo) -> Result<TensorInfo> {
+    pub(super) fn arranged(&self, info: &TensorInfo) -> Result<TensorInfo> {
         info.arranged(&self.backend.sink().axes(info))
+    }
+
+    /// How a plain array of that type is stored.
+    pub(super) fn coding(&self, dtype: DType) -> Coding<'_> {
+        self.settings.coding(dtype)
     }
 
     /// Whether the format takes the elements in the order in which they lie.
@@ -401,7 +384,7 @@ impl Writer {
     }
 
     /// Refuses a tensor that cannot come next.
-    fn check(&self, info: &TensorInfo, coding: Coding<'_>) -> Result<()> {
+    pub(super) fn check(&self, info: &TensorInfo, coding: Coding<'_>) -> Result<()> {
         self.check_idle()?;
         check_name(&info.name)?;
         ensure!(!self.contains(&info.name), InvalidArgument, "there is already a tensor {:?}", info.name);
@@ -409,7 +392,7 @@ impl Writer {
     }
 
     /// Writes `array` under the name and notes of `info`.
-    fn write_array(&mut self, info: &TensorInfo, array: &Array, meter: Meter) -> Result<Written> {
+    pub(super) fn write_array(&mut self, info: &TensorInfo, array: &Array, meter: Meter) -> Result<Written> {
         let as_it_is = Coding { codec: None, tile: None, measure: false };
         let is_kept = |(compressed, _): &(Compressed, _)| {
             let Descriptor { codec, built_in, .. } = compressed.descriptor();
@@ -472,7 +455,7 @@ impl Writer {
     }
 
     /// Ends the writer if `outcome` is a failure, which may have left a part of a tensor.
-    fn fatal<T>(&mut self, outcome: Result<T>) -> Result<T> {
+    pub(super) fn fatal<T>(&mut self, outcome: Result<T>) -> Result<T> {
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
     }
 }

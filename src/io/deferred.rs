@@ -34,6 +34,13 @@ impl Place {
 }
 
 impl Deferred {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Read(piece) => piece.len(),
+            Self::Unread { place, .. } => place.len,
+        }
+    }
+
     pub(crate) fn get(&self) -> Result<&[u8]> {
         match self {
             Self::Read(piece) => Ok(piece),

@@ -1,7 +1,7 @@
 //! Where a file's bytes are written.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, IoSlice, Seek, SeekFrom, Write};
 use std::mem;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,17 +9,21 @@ use std::sync::Arc;
 use super::attributes::Attributes;
 use super::claim::HeldFile;
 use super::device::Device;
+use super::growing::Growing;
 use super::output::{Destination, Output};
 use super::owned_file::OwnedFile;
-use super::piece::PIECE;
+use super::piece::{PIECE, Piece};
+use super::reservation::Reservation;
 use super::staged_file::StagedFile;
 use super::staging::{folder_of, sync_folder};
 use crate::error::{Result, at_path, error};
 use crate::memory::Memory;
-use crate::runtime::{ProcessBound, TempDir};
+use crate::runtime::{ProcessBound, Runtime, TempDir};
 
 /// Small writes are gathered up to this size.
 const BUFFER: usize = 64 << 10;
+/// A file is written up to multiples of this, so that the kernel can cache it in large pages.
+const FILE_ALIGNMENT: u64 = 256 << 10;
 
 /// How an output at a path takes its place.
 #[derive(Clone)]
@@ -43,6 +47,7 @@ pub(crate) struct Sink {
     buffer: Vec<u8>,
     position: u64,
     len: u64,
+    reservation: Reservation,
     /// What a file gets when it is finished.
     attributes: Attributes,
     sync: bool,
@@ -67,8 +72,9 @@ enum Target {
 
 impl Sink {
     pub(crate) fn open(output: Output, options: SinkOptions) -> Result<Self> {
+        let mut reservation = Reservation::default();
         let target = match output.destination {
-            Destination::Memory => Target::Memory(Growing { memory: Memory::zeroed(0)?, len: 0, position: 0 }),
+            Destination::Memory => Target::Memory(Growing::new()?),
             Destination::Stream(stream) => Target::Stream(Stream::new(stream)),
             Destination::Stdout(_) => Target::Stream(Stream::new(Box::new(io::stdout()))),
             Destination::Path(path) if Device::is_at(&path) => {
@@ -77,10 +83,11 @@ impl Sink {
             }
             Destination::Path(path) => {
                 let (staged, file) = StagedFile::create(&path, options.overwrite, output.attributes)?;
+                reservation = Reservation::new(staged.replaces(), options.sync);
                 Target::Staged(file, Box::new(staged))
             }
         };
-        Ok(Self { temp_dir: options.temp_dir, ..Self::new(target, output.attributes, options.sync) })
+        Ok(Self { temp_dir: options.temp_dir, reservation, ..Self::new(target, output.attributes, options.sync) })
     }
 
     /// Writes in place to the file at `path`, from wherever its position is put. Also returns the file, and whether
@@ -96,12 +103,22 @@ impl Sink {
         Ok((Self::new(Target::Held(Arc::clone(&held)), attributes, sync), held, is_new))
     }
 
-    pub(super) fn of_new_file(file: File, attributes: Attributes, sync: bool) -> Self {
-        Self::new(Target::Inside(OwnedFile::new(file)), attributes, sync)
+    pub(super) fn of_new_file(file: File, attributes: Attributes, replaces: bool, sync: bool) -> Self {
+        let reservation = Reservation::new(replaces, sync);
+        Self { reservation, ..Self::new(Target::Inside(OwnedFile::new(file)), attributes, sync) }
     }
 
     fn new(target: Target, attributes: Attributes, sync: bool) -> Self {
-        Self { target, buffer: Vec::new(), position: 0, len: 0, attributes, sync, temp_dir: TempDir::default() }
+        Self {
+            target,
+            buffer: Vec::new(),
+            position: 0,
+            len: 0,
+            reservation: Reservation::default(),
+            attributes,
+            sync,
+            temp_dir: TempDir::default(),
+        }
     }
 
     /// The same output, able to seek: a stream's bytes wait in an unnamed temporary file until the end.
@@ -136,8 +153,15 @@ impl Sink {
     /// Says that about `bytes` more will come.
     pub(crate) fn expect(&mut self, bytes: usize) -> Result<()> {
         match &mut self.target {
-            Target::Memory(memory) => memory.reserve((memory.len + self.buffer.len()).saturating_add(bytes)),
+            Target::Memory(memory) => memory.reserve((memory.len() + self.buffer.len()).saturating_add(bytes)),
             _ => Ok(()),
+        }
+    }
+
+    /// Lets those threads copy the [pieces](Self::put_piece) of an output in memory.
+    pub(crate) fn use_threads(&mut self, runtime: &Runtime) {
+        if let Target::Memory(memory) = &mut self.target {
+            memory.use_threads(runtime);
         }
     }
 
@@ -147,8 +171,19 @@ impl Sink {
     }
 
     pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        self.position += bytes.len() as u64;
-        self.len = self.len.max(self.position);
+        self.advance(bytes.len());
+        if let Some(file) = self.target.file() {
+            let past_boundary = (self.position % FILE_ALIGNMENT) as usize;
+            let (aligned, rest) = bytes.split_at(bytes.len().saturating_sub(past_boundary));
+            if !aligned.is_empty() {
+                let file = file.get()?;
+                self.reservation.cover(file, self.len);
+                write_both(file, &self.buffer, aligned).map_err(writing)?;
+                self.buffer.clear();
+            }
+            self.buffer.extend_from_slice(rest);
+            return Ok(());
+        }
         if self.buffer.len() + bytes.len() > BUFFER {
             self.drain()?;
         }
@@ -159,9 +194,28 @@ impl Sink {
         self.target.put(bytes)
     }
 
+    /// [`put`](Self::put) for bytes that the sink may keep for a while.
+    pub(crate) fn put_piece(&mut self, piece: Piece) -> Result<()> {
+        let len = piece.len();
+        match &mut self.target {
+            Target::Memory(memory) if len >= BUFFER => {
+                memory.put(&self.buffer).and_then(|()| memory.put_piece(piece))?;
+                self.buffer.clear();
+                self.advance(len);
+                Ok(())
+            }
+            _ => self.put(&piece),
+        }
+    }
+
+    fn advance(&mut self, len: usize) {
+        self.position += len as u64;
+        self.len = self.len.max(self.position);
+    }
+
     /// Passes everything on. A file appears under its name, is on disk when this returns, and is locked from then on.
     pub(crate) fn commit(&mut self) -> Result<()> {
-        self.drain()?;
+        self.drain_and_trim()?;
         match mem::replace(&mut self.target, Target::Gone) {
             Target::Staged(file, staged) => {
                 staged.grant(file.get()?).and_then(|()| file.sync()).map_err(writing)?;
@@ -182,7 +236,7 @@ impl Sink {
 
     /// Completes the output, and returns it if it is memory.
     pub(crate) fn finish(mut self) -> Result<Option<Memory>> {
-        self.drain()?;
+        self.drain_and_trim()?;
         let settle = |file: &OwnedFile| {
             self.attributes.date(file.get()?)?;
             if self.sync { file.sync() } else { Ok(()) }
@@ -197,7 +251,7 @@ impl Sink {
                 let granted = self.attributes.grant(file.get()?);
                 granted.and_then(|()| settle(&file)).and_then(|()| file.close()).map_err(writing)?;
             }
-            Target::Memory(memory) => return memory.memory.shrunk_to(memory.len).map(Some),
+            Target::Memory(memory) => return memory.into_memory().map(Some),
             Target::Stream(mut stream) => stream.get_mut()?.flush().map_err(writing)?,
             Target::Spool(mut spool, mut stream) => {
                 let stream = stream.get_mut()?;
@@ -216,6 +270,22 @@ impl Sink {
         self.buffer.clear();
         Ok(())
     }
+
+    fn drain_and_trim(&mut self) -> Result<()> {
+        self.drain()?;
+        let Some(file) = self.target.file() else { return Ok(()) };
+        self.reservation.release(file.get()?, self.len).map_err(writing)
+    }
+}
+
+/// Writes `first` and `second`, usually in one call.
+fn write_both(mut file: &File, first: &[u8], second: &[u8]) -> io::Result<()> {
+    let written = match file.write_vectored(&[IoSlice::new(first), IoSlice::new(second)]) {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+        outcome => outcome?,
+    };
+    file.write_all(&first[written.min(first.len())..])?;
+    file.write_all(&second[written.saturating_sub(first.len())..])
 }
 
 fn writing(error: io::Error) -> crate::Error {
@@ -259,8 +329,8 @@ impl Seek for Sink {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.drain()?;
         self.position = match (&mut self.target, to) {
-            (Target::Memory(memory), SeekFrom::Start(offset)) if offset <= memory.len as u64 => {
-                memory.position = offset as usize;
+            (Target::Memory(memory), SeekFrom::Start(offset)) if offset <= memory.len() as u64 => {
+                memory.move_to(offset as usize)?;
                 offset
             }
             (target, _) => {
@@ -268,31 +338,5 @@ impl Seek for Sink {
             }
         };
         Ok(self.position)
-    }
-}
-
-/// Like a `Vec`, but on huge pages, and a failed allocation is an error.
-struct Growing {
-    memory: Memory,
-    len: usize,
-    position: usize,
-}
-
-impl Growing {
-    fn reserve(&mut self, total: usize) -> Result<()> {
-        if total > self.memory.len() {
-            let mut larger = Memory::zeroed(total.max(2 * self.memory.len()))?;
-            larger.as_mut_slice()?[..self.len].copy_from_slice(&self.memory[..self.len]);
-            self.memory = larger;
-        }
-        Ok(())
-    }
-
-    fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        let end = self.position + bytes.len();
-        self.reserve(end)?;
-        self.memory.as_mut_slice()?[self.position..end].copy_from_slice(bytes);
-        (self.position, self.len) = (end, self.len.max(end));
-        Ok(())
     }
 }

@@ -42,6 +42,11 @@ impl StagedFile {
         &self.target
     }
 
+    /// Whether something was at the target when this began.
+    pub(super) fn replaces(&self) -> bool {
+        self.replaces.is_some()
+    }
+
     /// Gives the file the mode that it is to appear with.
     pub(super) fn grant(&self, file: &File) -> io::Result<()> {
         // The old file's mode may have changed since the start. If it is gone, the mode that it had counts.

@@ -68,7 +68,8 @@ impl StagedFolder {
     /// Makes a file, which gets its attributes when the sink is finished. `executable` counts if they have no mode.
     pub(crate) fn create_file(&self, path: &str, attributes: Attributes, executable: bool) -> Result<Sink> {
         let file = attributes.file_options(executable).create_new(true).open(self.place(path)?);
-        Ok(Sink::of_new_file(file.map_err(at_path(Path::new(path)))?, attributes, self.options.sync))
+        let replaces = self.options.overwrite && self.target.join(path).exists();
+        Ok(Sink::of_new_file(file.map_err(at_path(Path::new(path)))?, attributes, replaces, self.options.sync))
     }
 
     /// Makes a symbolic link.

@@ -11,13 +11,22 @@ use crate::error::{Result, error};
 const WORTH_A_THREAD: u64 = 64 << 10;
 /// Caps the jobs under way, and so the memory, on machines with many cores.
 const MOST_JOBS: usize = 48;
+/// The results that may wait for each job that may be under way. Most need no work, such as the headers of tensors.
+const RESULTS_PER_JOB: usize = 4;
 
 /// Takes the jobs of a [`Runtime::pipeline`].
 pub(crate) struct Queue<'a, 'env, T> {
     scope: Option<&'a Scope<'a, 'env>>,
     window: usize,
-    results: VecDeque<Receiver<T>>,
+    results: VecDeque<Awaited<T>>,
+    /// The results that are those of jobs.
+    jobs: usize,
     consume: &'a mut dyn FnMut(T) -> Result<()>,
+}
+
+enum Awaited<T> {
+    Ready(T),
+    Job(Receiver<T>),
 }
 
 impl Runtime {
@@ -33,7 +42,7 @@ impl Runtime {
     ) -> Result<R> {
         let window = (3 * self.threads()).min(MOST_JOBS);
         self.scope(bytes >= 16 * WORTH_A_THREAD, |scope| {
-            let mut queue = Queue { scope, window, results: VecDeque::new(), consume: &mut consume };
+            let mut queue = Queue { scope, window, results: VecDeque::new(), jobs: 0, consume: &mut consume };
             let value = produce(&mut queue)?;
             queue.drain()?;
             Ok(value)
@@ -51,7 +60,8 @@ impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
         scope.spawn(move || {
             let _ = sender.send(job()); // nobody listens once the pipeline has failed
         });
-        self.enqueue(receiver)
+        self.jobs += 1;
+        self.enqueue(Awaited::Job(receiver))
     }
 
     /// Adds a result that needs no work.
@@ -59,38 +69,44 @@ impl<'env, T: Send + 'env> Queue<'_, 'env, T> {
         if self.results.is_empty() {
             return (self.consume)(result);
         }
-        let (sender, receiver) = sync_channel(1);
-        let _ = sender.send(result); // cannot fail: the channel has room and a receiver
-        self.enqueue(receiver)
+        self.enqueue(Awaited::Ready(result))
     }
 
     /// Waits for every job so far and consumes its result.
     pub(crate) fn drain(&mut self) -> Result<()> {
-        self.consume_down_to(0)
-    }
-
-    /// Waits for the oldest job and consumes its result.
-    pub(crate) fn consume_next(&mut self) -> Result<()> {
-        let left = self.results.len().checked_sub(1).ok_or_else(|| error!(Internal, "no job is under way"))?;
-        self.consume_down_to(left)
-    }
-
-    fn enqueue(&mut self, receiver: Receiver<T>) -> Result<()> {
-        self.results.push_back(receiver);
-        self.consume_down_to(self.window - 1)
-    }
-
-    /// Consumes results until `keep` are left. Rather than wait for one, it runs a job itself.
-    fn consume_down_to(&mut self, keep: usize) -> Result<()> {
-        while self.results.len() > keep {
-            let result = match self.results[0].try_recv() {
-                Ok(result) => result,
-                Err(_) if self.scope.is_some_and(Scope::run_here) => continue,
-                Err(_) => self.results[0].recv().map_err(|_| error!(Internal, "a job panicked"))?,
-            };
-            self.results.pop_front();
-            (self.consume)(result)?;
+        while !self.results.is_empty() {
+            self.consume_next()?;
         }
         Ok(())
+    }
+
+    /// Consumes the oldest result. Rather than wait for it, it runs jobs itself.
+    pub(crate) fn consume_next(&mut self) -> Result<()> {
+        let result = match self.results.pop_front().ok_or_else(|| error!(Internal, "no job is under way"))? {
+            Awaited::Ready(result) => result,
+            Awaited::Job(receiver) => {
+                self.jobs -= 1;
+                self.wait_for(&receiver)?
+            }
+        };
+        (self.consume)(result)
+    }
+
+    fn enqueue(&mut self, result: Awaited<T>) -> Result<()> {
+        self.results.push_back(result);
+        while self.jobs >= self.window || self.results.len() >= RESULTS_PER_JOB * self.window {
+            self.consume_next()?;
+        }
+        Ok(())
+    }
+
+    fn wait_for(&self, receiver: &Receiver<T>) -> Result<T> {
+        loop {
+            match receiver.try_recv() {
+                Ok(result) => return Ok(result),
+                Err(_) if self.scope.is_some_and(Scope::run_here) => {}
+                Err(_) => return receiver.recv().map_err(|_| error!(Internal, "a job panicked")),
+            }
+        }
     }
 }

@@ -1,12 +1,17 @@
 //! Writes tensors that the caller hands over one at a time.
 
+use std::mem::take;
+
 use super::report::{Report, TensorReport};
 use super::rules::Rules;
 use crate::array::{Array, CodecKind, Order};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::file::Writer;
-use crate::tensor::{ArraySource, Meter, OpenTensor, TensorInfo, Written};
+use crate::tensor::{ArraySource, OpenTensor, TensorInfo, Written};
+
+/// Tensors are coded together up to this many bytes, so that the threads stay busy from one to the next.
+const BATCH_BYTES: usize = 64 << 20;
 
 impl TensorInfo {
     /// Describes a row-major tensor of a fixed-width type, for [`save`].
@@ -24,9 +29,9 @@ impl TensorInfo {
 /// Writes `tensors`, and finishes the writer.
 ///
 /// A tensor that the format cannot hold is refused before any is written, and no format needs a temporary copy.
-/// `fetch` is asked once for the elements of each, by its index, and they are dropped before the next. So tensors that
-/// lie on another device are never all in memory. For an uninterpreted type it gives any array of the same bytes.
-/// Progress goes to the writer's callback, and counts all tensors as one call.
+/// `fetch` is asked once for the elements of each, by its index, and no more than 64 MiB of them, or one tensor, are
+/// kept at a time. So tensors that lie on another device are never all in memory. For an uninterpreted type it gives
+/// any array of the same bytes. Progress goes to the writer's callback, and counts all tensors as one call.
 pub fn save(
     tensors: &[TensorInfo],
     mut writer: Writer,
@@ -37,23 +42,42 @@ pub fn save(
     rules.codecs().try_for_each(|codec| writer.set_codec(Some(codec)))?;
     let input_len = tensors.iter().map(|tensor| tensor.byte_len as u64).fold(0, u64::saturating_add);
     let (meter, runtime) = (writer.meter_of(input_len), writer.runtime().clone());
-    let mut report = Report { input_len, ..Report::default() };
-    for index in writer.plan(tensors, &runtime)? {
+    let mut written = Vec::new();
+    let (mut batch, mut batch_bytes) = (Vec::new(), 0);
+    let order = writer.plan(tensors, &runtime)?;
+    for &index in &order {
         let info = &tensors[index];
-        let codec = rules.codec_to_save(info);
-        writer.set_codec(codec)?;
-        let written = write(&mut writer, info, fetch(index)?, &meter)?;
-        report
-            .tensors
-            .push(TensorReport::written(written, codec.is_some_and(|codec| codec.kind() == CodecKind::Lossy)));
+        if batch_bytes + info.byte_len > BATCH_BYTES {
+            written.extend(writer.write_dense(&take(&mut batch), &meter)?);
+            batch_bytes = 0;
+        }
+        writer.set_codec(rules.codec_to_save(info))?;
+        let array = fetch(index)?;
+        let given = describe(info, &array)?;
+        if let Some(dense) = writer.dense(info, &array)? {
+            batch.push(dense);
+            batch_bytes += info.byte_len;
+            continue;
+        }
+        written.extend(writer.write_dense(&take(&mut batch), &meter)?);
+        batch_bytes = 0;
+        let source = ArraySource { array, info: &given, runtime: &runtime, meter: &meter };
+        written.push(writer.copy(OpenTensor { info, source: Box::new(source), runtime: &runtime }, info)?);
     }
+    written.extend(writer.write_dense(&batch, &meter)?);
+    let report_on = |(written, &index): (Written, &usize)| {
+        TensorReport::written(written, rules.codec_to_save(&tensors[index]).is_some_and(|codec| codec.kind() == CodecKind::Lossy))
+    };
+    let mut report =
+        Report { input_len, tensors: written.into_iter().zip(&order).map(report_on).collect(), ..Report::default() };
     Report { bases: report.bases, shared_len: report.shared_len, .. } = Report::on(writer.catalog());
     report.warnings.extend(rules.warning_to_save(tensors));
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)
 }
 
-fn write(writer: &mut Writer, info: &TensorInfo, array: Array, meter: &Meter) -> Result<Written> {
+/// Describes the elements that were fetched for `info`, if they are those that were planned.
+fn describe(info: &TensorInfo, array: &Array) -> Result<TensorInfo> {
     let given = TensorInfo::new(&info.name, array.dtype(), array.shape(), Order::C)?;
     let is_same = given.dtype == info.dtype && given.shape == info.shape;
     ensure!(
@@ -66,7 +90,5 @@ fn write(writer: &mut Writer, info: &TensorInfo, array: Array, meter: &Meter) ->
         given.dtype,
         given.shape
     );
-    let runtime = &writer.runtime().clone();
-    let source = ArraySource { array, info: if is_same { info } else { &given }, runtime, meter };
-    writer.copy(OpenTensor { info, source: Box::new(source), runtime }, info)
+    Ok(if is_same { info.clone() } else { given })
 }

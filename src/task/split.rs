@@ -7,7 +7,7 @@ use crate::archive::{Form, Packer, Position};
 use crate::codec::Coder;
 use crate::error::Result;
 use crate::foreign::{Body, Located, Part};
-use crate::io::{Cursor, PIECE, Source};
+use crate::io::{Cursor, Deferred, PIECE, Source};
 use crate::tensor::{Grid, HeldRanges, Meter, Ranges, Workspace};
 
 /// Unless the archive `shares` data, what the files have once may be stored several times.
@@ -135,17 +135,18 @@ impl<'env> Splitter<'_, '_, '_, 'env> {
                 cursor.move_to(cursor.position() + wanted as u64)?;
                 continue;
             }
-            let mut piece = self.workspace.pieces.take(wanted)?;
-            if end.is_some() {
-                cursor.fill(piece.bytes_mut()?)?;
+            let bytes = if end.is_some() && wanted > 0 {
+                cursor.deferred(wanted, &self.workspace.pieces)?
             } else {
+                let mut piece = self.workspace.pieces.take(wanted)?;
                 let len = cursor.fill_some(piece.bytes_mut()?)?;
                 piece.truncate(len);
-            }
-            if piece.is_empty() {
+                Deferred::Read(piece)
+            };
+            if bytes.len() == 0 {
                 return Ok(());
             }
-            self.packer.bytes(piece)?;
+            self.packer.bytes(bytes)?;
         }
     }
 
@@ -178,14 +179,18 @@ impl<'env> Splitter<'_, '_, '_, 'env> {
                 self.packer.payload(info, form, payload.map_err(|error| info.blame(error))?)
             }
             &Body::Elements { big_endian, .. } => self.packer.elements(info, form, big_endian, codec, |len| {
-                if big_endian { cursor.owned_piece(len, pieces) } else { cursor.piece(len, pieces) }
+                if big_endian {
+                    cursor.owned_piece(len, pieces).map(Deferred::Read)
+                } else {
+                    cursor.deferred(len, pieces)
+                }
             }),
             Body::View { .. } => self.copy_of_view(tensor, part, codec),
             Body::Loaded(array) => array.with_dense(runtime, &info.axes, |mut rest| {
                 self.packer.elements(info, form, false, None, |len| {
                     let mut piece = pieces.take(len)?;
                     rest.read_exact(piece.bytes_mut()?)?;
-                    Ok(piece)
+                    Ok(Deferred::Read(piece))
                 })
             })?,
         }
@@ -214,7 +219,7 @@ impl<'env> Splitter<'_, '_, '_, 'env> {
                 }
                 None => {}
             }
-            Ok(piece)
+            Ok(Deferred::Read(piece))
         })
     }
 }

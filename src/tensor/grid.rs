@@ -124,7 +124,7 @@ impl Grid {
     }
 
     /// The segments that meet a box which is not empty, ascending.
-    pub(crate) fn meeting(&self, region: &Region) -> impl ExactSizeIterator<Item = usize> {
+    pub(crate) fn meeting(&self, region: &Region) -> impl ExactSizeIterator<Item = usize> + Clone {
         let met = |(axis, &cell): (usize, &usize)| {
             region.start[axis] / cell..(region.start[axis] + region.shape[axis]).div_ceil(cell)
         };

@@ -49,8 +49,13 @@ impl Meter {
         self.done.get()
     }
 
-    pub(crate) fn advance(&self, bytes: usize) -> Result<()> {
+    /// Counts bytes that a [later part](Self::after) has told of.
+    pub(crate) fn skip(&self, bytes: usize) {
         self.done.set(self.done().saturating_add(bytes as u64));
+    }
+
+    pub(crate) fn advance(&self, bytes: usize) -> Result<()> {
+        self.skip(bytes);
         let progress = Progress { done: self.done(), total: self.total.map(|total| total.max(self.done())) };
         let stop = self.observer.as_ref().is_some_and(|observer| observer(progress).is_break());
         ensure!(!stop, Cancelled, "cancelled by the progress callback");

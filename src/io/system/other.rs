@@ -51,6 +51,10 @@ pub(in crate::io) fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io:
     file.seek_read(buffer, offset)
 }
 
+pub(in crate::io) fn reserve(_: &File, _: std::ops::Range<u64>) -> bool {
+    false
+}
+
 pub(in crate::io) fn close(file: File) -> io::Result<()> {
     drop(file);
     Ok(())

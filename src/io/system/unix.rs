@@ -3,6 +3,7 @@
 
 use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
+use std::ops::Range;
 use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
@@ -53,6 +54,28 @@ pub(in crate::io) fn give_away(file: &File, user: Option<u32>, group: Option<u32
 
 pub(in crate::io) fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
     file.read_at(buffer, offset)
+}
+
+/// Reserves the blocks of `range`, and leaves the file's length. Returns whether it did. It does only on ext4: on
+/// other file systems it is not known to pay, and on Btrfs it would turn compression off.
+#[cfg(target_os = "linux")]
+pub(in crate::io) fn reserve(file: &File, range: Range<u64>) -> bool {
+    let (Ok(start), Ok(len)) = (libc::off_t::try_from(range.start), libc::off_t::try_from(range.end - range.start))
+    else {
+        return false;
+    };
+    // SAFETY: zeros are a valid `statfs`, which the first call fills, and the descriptor is open.
+    unsafe {
+        let mut found: libc::statfs = std::mem::zeroed();
+        libc::fstatfs(file.as_raw_fd(), &raw mut found) == 0
+            && i128::from(found.f_type) == i128::from(libc::EXT4_SUPER_MAGIC)
+            && libc::fallocate(file.as_raw_fd(), libc::FALLOC_FL_KEEP_SIZE, start, len) == 0
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(in crate::io) fn reserve(_: &File, _: Range<u64>) -> bool {
+    false
 }
 
 /// Closes a file. NFS and others report here what they could not write.
