@@ -52,16 +52,22 @@ def model_file(repository: str) -> Path:
     return Path(hf_hub_download(repository, "model.safetensors"))
 
 
-def weights(repository: str) -> Data:
-    """A model's tensors of its main type, joined in file order and cut at MOST_BYTES."""
-    file = np.memmap(model_file(repository), np.uint8, "r")
+def tensors_of(path: Path) -> tuple[dict[str, Any], Bytes]:
+    """A safetensors file's listing, and the bytes that its offsets count in."""
+    file = np.memmap(path, np.uint8, "r")
     body = 8 + int(file[:8].view("<u8")[0])
     header = json.loads(file[8:body].tobytes())
     header.pop("__metadata__", None)
+    return header, file[body:]
+
+
+def weights(repository: str) -> Data:
+    """A model's tensors of its main type, joined in file order and cut at MOST_BYTES."""
+    header, body = tensors_of(model_file(repository))
     by_kind: dict[str, list[Bytes]] = {}
     for tensor in sorted(header.values(), key=lambda tensor: tensor["data_offsets"]):
         start, end = tensor["data_offsets"]
-        by_kind.setdefault(tensor["dtype"], []).append(file[body + start : body + end])
+        by_kind.setdefault(tensor["dtype"], []).append(body[start:end])
     kind = max(by_kind, key=lambda kind: sum(tensor.size for tensor in by_kind[kind]))
     return Data(kind, np.concatenate(by_kind[kind])[:MOST_BYTES].view(NUMPY_TYPES[kind]))
 

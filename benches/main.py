@@ -24,6 +24,7 @@ PARTS = {
     "command": "command",
     "copying": "command",
     "scale": "scale",
+    "appending": "scale",
     "weights": "lossless",
     "deltas": "deltas",
     "updates": "deltas",

@@ -100,6 +100,7 @@ FORMS: dict[str, Callable[[Any], str]] = {
     "bounded arrays": bounded,
     "kernels": kernels,
     "tiles": tiles,
+    "appending": pairs,
     "machine": pairs,
 }
 

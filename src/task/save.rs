@@ -68,9 +68,8 @@ pub fn save(
     let report_on = |(written, &index): (Written, &usize)| {
         TensorReport::written(written, rules.codec_to_save(&tensors[index]).is_some_and(|codec| codec.kind() == CodecKind::Lossy))
     };
-    let mut report =
-        Report { input_len, tensors: written.into_iter().zip(&order).map(report_on).collect(), ..Report::default() };
-    Report { bases: report.bases, shared_len: report.shared_len, .. } = Report::on(writer.catalog());
+    let reports = written.into_iter().zip(&order).map(report_on).collect();
+    let mut report = Report { input_len, tensors: reports, ..Report::on(writer.catalog()) };
     report.warnings.extend(rules.warning_to_save(tensors));
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)

@@ -86,6 +86,24 @@ fn the_strings_of_one_file_share_max_bytes() {
 }
 
 #[test]
+fn the_record_types_of_one_file_share_max_bytes() {
+    let header = format!("{{'descr': [('{}', '|u1')], 'fortran_order': False, 'shape': (1,)}}", "n".repeat(50_000));
+    let entry = npy(&header, &[7]);
+    let zipped = |count: usize| {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        for at in 0..count {
+            zip.start_file(format!("{at}.npy"), zip::write::SimpleFileOptions::default()).unwrap();
+            std::io::Write::write_all(&mut zip, &entry).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    };
+    assert_eq!(open_within(1 << 20, &zipped(1)).unwrap().tensors().len(), 1);
+    let many = zipped(30);
+    assert!(many.len() < 1 << 20 && open(&many).is_ok());
+    refused(open_within(1 << 20, &many), ErrorKind::Limit, "max_bytes");
+}
+
+#[test]
 fn a_task_that_holds_its_output_in_memory_obeys_max_bytes() {
     let zeros = Array::from_slice(&vec![0f32; 1_000_000], &[1_000_000]).unwrap();
     let archive = compress(&open(&written("npy", |writer| writer.write("x", &zeros))).unwrap()).unwrap();

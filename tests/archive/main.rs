@@ -14,6 +14,7 @@ mod many;
 mod models;
 mod reading;
 mod remote;
+mod rounding;
 mod sharing;
 mod slices;
 mod state;

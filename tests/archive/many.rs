@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
-use ndpress::format::Progress;
+use ndpress::format::{self, Progress, Rules, TensorInfo};
 use ndpress::{Array, Context, DType, ErrorKind, Input, Order, Output, ReadOptions, Reader, WriteOptions, Writer};
 
 use crate::{assert_same, codec, memory, names, open, records, refused, wave, written};
@@ -77,6 +77,43 @@ fn writing_many_gives_the_file_of_writing_each() {
             assert_counts_up_to(&notes, &tensors);
         }
     }
+}
+
+#[test]
+fn saving_gives_the_file_of_writing_each_and_reports_on_every_tensor() {
+    let mut tensors = assorted();
+    tensors.retain(|(name, _)| !matches!(*name, "fortran" | "packed"));
+    let plan = |(name, array): &(&str, Array)| TensorInfo::planned(name, array.dtype(), array.shape()).unwrap();
+    let planned: Vec<_> = tensors.iter().map(plan).collect();
+    let options = WriteOptions::new(&threads("3")).with("deduplicate", "true").unwrap();
+    let mut each = Writer::with_options(Output::memory(), &options).unwrap();
+    tensors.iter().for_each(|(name, array)| each.write(name, &array.duplicate(Order::C).unwrap()).unwrap());
+
+    let (notes, observer) = noting();
+    let writer = Writer::with_options(Output::memory(), &options.with_progress(observer)).unwrap();
+    let report = format::save(&planned, writer, &Rules::new(), |at| Ok(tensors[at].1.clone())).unwrap();
+    assert!(report.output.unwrap()[..] == each.finish().unwrap().unwrap()[..]);
+    assert!(report.tensors.iter().map(|tensor| &tensor.info.name).eq(planned.iter().map(|info| &info.name)));
+    assert_eq!(report.shared_len, 900 * 1000 * 4, "the large tensor comes twice");
+    assert_counts_up_to(&notes, &tensors);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_no_blocks_beyond_its_end() {
+    use std::os::unix::fs::MetadataExt;
+
+    let (folder, array) = (tempfile::tempdir().unwrap(), wave(&[1_000_000]));
+    let path = folder.path().join("large.ndp");
+    let spare_len = || path.metadata().map(|file| (file.blocks() * 512).saturating_sub(file.len())).unwrap();
+    let mut writer = Writer::create(&path).unwrap();
+    writer.write_many(&[("a", &array), ("b", &array), ("c", &array)]).unwrap();
+    writer.flush().unwrap();
+    assert!(spare_len() < 1 << 20);
+    writer.write("d", &array).unwrap();
+    writer.finish().unwrap();
+    assert!(spare_len() < 1 << 20);
+    Reader::open(&path).unwrap().read_many(0..4).unwrap().iter().for_each(|found| assert_same(found, &array));
 }
 
 #[test]
