@@ -1,5 +1,6 @@
 //! What the fuzz targets share. Run them with `scripts/fuzz`.
 
+pub mod archives;
 pub mod reading;
 pub mod samples;
 

@@ -5,8 +5,9 @@ use std::path::{Component, Path};
 
 use ndpress::format::{self, Choice};
 use ndpress::{Array, DType, Input, Order, Output, ReadOptions, Reader, WriteOptions, Writer};
+use ndpress_fuzz::archives::{decompress, with_plain_index};
 use ndpress_fuzz::reading::{check_convert, elements, is_small, open, read_all, read_in_one_pass, writer};
-use ndpress_fuzz::{STRICT, TRUSTING, accepted, chunk, samples, sow};
+use ndpress_fuzz::{STRICT, TRUSTING, accepted, samples, sow};
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |bytes: &[u8]| {
     // One way for each input, or the slow ones would starve the others.
@@ -66,31 +67,6 @@ fn appended_to(bytes: &[u8]) -> Option<()> {
     let before = open(&STRICT, bytes, &[]).ok().filter(|before| format::verify(before).is_ok())?;
     assert!((0..before.tensors().len()).all(|index| elements(before.read(index)) == elements(after.read(index))));
     Some(())
-}
-
-fn decompress(reader: &Reader) -> Option<()> {
-    let options = WriteOptions::new(&STRICT).with("sync", "false").unwrap();
-    if reader.members().iter().all(|member| member.path.is_empty()) {
-        return accepted(format::decompress(reader, Output::memory(), &options)).map(drop);
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let restored = format::decompress(reader, Output::path(folder.path().join("out")), &options);
-    let left: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    let nothing_salvaged = restored.as_ref().is_ok_and(|report| !report.damage.is_empty() && report.output_len == 0);
-    assert!(nothing_salvaged && left.is_empty() || left == restored.iter().map(|_| "out").collect::<Vec<_>>());
-    // The file system refuses paths that clash or are too long.
-    restored.as_ref().err().is_none_or(|error| error.io_kind().is_none()).then(|| drop(accepted(restored)))
-}
-
-/// The archive with its index's page stored as it is, so that a changed byte is a changed field.
-fn with_plain_index(archive: &[u8]) -> Vec<u8> {
-    let end = archive.len() - 24;
-    let start = usize::from_le_bytes(*archive.last_chunk().unwrap());
-    let (len, payload) = archive[start + 16..end].split_first_chunk().unwrap();
-    let mut page = vec![0; u32::from_le_bytes(*len) as usize];
-    TRUSTING.codec("EXACT").unwrap().decode(DType::UInt8, &[page.len()], payload, &mut page).unwrap();
-    let body = [len, &chunk(1, page.len(), &page)[..]].concat();
-    [&archive[..start + 2], &body.len().to_le_bytes()[..6], &[0; 8], &body, &archive[end..]].concat()
 }
 
 fn seeds() -> Vec<Vec<u8>> {

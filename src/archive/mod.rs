@@ -35,7 +35,8 @@ mod walked;
 mod write;
 
 pub(crate) use base::{
-    BaseFile, Bases, Content, ForeignBase, MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, Role, relation_key,
+    BaseFile, Bases, Content, ForeignBase, HEAD_COUNT, MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, Role, Sample,
+    natural_order, relation_key,
 };
 pub(crate) use catalog::{Catalog, ListedMember};
 pub(crate) use header::Form;

@@ -10,7 +10,7 @@ use super::fetch::{BaseReader, Fetched};
 use super::header::{Form, TensorHeader};
 use super::member::Member;
 use super::recorder::{Ready, Recorder, Start};
-use super::reference::{Basis, Finder, Visit};
+use super::reference::{Basis, Finder, Reopen, Visit};
 use super::write::RecordWriter;
 use crate::array::Layout;
 use crate::codec::Coder;
@@ -181,7 +181,7 @@ impl<'env> Packer<'_, '_, 'env> {
 
     /// A tensor that its source file holds as a payload.
     pub(crate) fn payload(&mut self, info: &TensorInfo, form: Form, payload: Piece) -> Result<()> {
-        self.tensor(TensorHeader::new(info, form, Grid::whole(info.coded().1)), Start::Own)?;
+        self.begin_payload(info, form, &payload)?;
         let plain_len = if form == Form::Apart { 0 } else { payload.len() };
         self.put(Ready::Segment(Encoded { plain_len, ..Encoded::copied(Checksummed::new(payload)) }))
     }
@@ -197,12 +197,30 @@ impl<'env> Packer<'_, '_, 'env> {
         encoder: &SegmentEncoder,
         sample: impl FnOnce() -> Result<Sample>,
     ) -> Result<Option<BaseReader>> {
-        let header = encoder.header.clone();
+        let workspace = self.workspace;
+        self.search(encoder.header.clone(), |finder, number, reopen| {
+            finder.find(number, encoder, &sample()?, workspace, reopen)
+        })
+    }
+
+    /// Starts a tensor whose one segment is `payload`.
+    pub(super) fn begin_payload(&mut self, info: &TensorInfo, form: Form, payload: &[u8]) -> Result<()> {
+        let header = TensorHeader::new(info, form, Grid::whole(info.coded().1));
+        self.search(header.clone(), |finder, number, reopen| finder.find_payload(number, &header, payload, reopen))
+            .map(drop)
+    }
+
+    /// Starts a tensor on the basis that `find` gives for its number.
+    fn search(
+        &mut self,
+        header: TensorHeader,
+        find: impl FnOnce(&mut Finder, usize, &mut Reopen<'_>) -> Result<Basis>,
+    ) -> Result<Option<BaseReader>> {
         let mut basis = Basis::Nothing;
         if self.considers(&header.info) {
-            let Self { queue, workspace, finder, position, reopen, .. } = self;
+            let Self { queue, finder, position, reopen, .. } = self;
             let bases = Arc::clone(finder.bases());
-            let found = finder.find(position.tensor, encoder, &sample()?, workspace, &mut |number, visit| {
+            let found = find(finder, position.tensor, &mut |number, visit| {
                 while !reopen(number, &bases, visit)? {
                     queue.consume_next()?;
                 }

@@ -66,25 +66,36 @@ impl PendingTensor {
 
     pub(super) fn borrowed_segment(&mut self, payload: &Checksummed<&[u8]>, writer: &mut RecordWriter) -> Result<()> {
         self.segments_left -= 1;
-        writer.borrowed_segment(payload)
+        if self.follows_twin(payload.bytes, writer)? { Ok(()) } else { writer.borrowed_segment(payload) }
     }
 
     pub(super) fn segment(&mut self, segment: Encoded, writer: &mut RecordWriter) -> Result<()> {
         self.segments_left -= 1;
-        if let Some(twin) = &mut self.twin {
-            if twin.segments.get(self.twinned)?.checked()? == &*segment.payload.bytes {
-                self.twinned += 1;
-                let earlier = twin.offset;
-                return if self.is_complete() { self.write_as_same(earlier, writer) } else { Ok(()) };
-            }
-            self.leave_twin(writer)?;
+        if self.follows_twin(&segment.payload.bytes, writer)? {
+            return Ok(());
         }
         if let Some((tally, usage)) = self.tally.as_mut().zip(segment.usage) {
             tally.add(usage);
         }
         self.held_len += segment.payload.bytes.len();
         self.held.push(segment.payload);
-        self.settle(writer)
+        self.settle(writer)?;
+        // Thousands may wait, of a few bytes each.
+        self.held.last_mut().map_or(Ok(()), |waiting| waiting.bytes.shrink())
+    }
+
+    /// Whether all payloads up to this one are the twin's. If not, those before it have been written.
+    fn follows_twin(&mut self, payload: &[u8], writer: &mut RecordWriter) -> Result<bool> {
+        let Some(twin) = &mut self.twin else { return Ok(false) };
+        if twin.segments.get(self.twinned)?.checked()? != payload {
+            return self.leave_twin(writer).map(|()| false);
+        }
+        self.twinned += 1;
+        let earlier = twin.offset;
+        if self.is_complete() {
+            self.write_as_same(earlier, writer)?;
+        }
+        Ok(true)
     }
 
     /// Writes what no longer has to wait.

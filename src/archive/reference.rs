@@ -6,6 +6,7 @@ use super::base::{Bases, Candidate, Chooser, Earlier, Likeness, MIN_RELATED_BYTE
 use super::catalog::ListedTensor;
 use super::encode::SegmentEncoder;
 use super::fetch::BaseReader;
+use super::header::{Form, TensorHeader};
 use super::segments::Segments;
 use super::storage::{Referent, Storage};
 use crate::error::Result;
@@ -28,7 +29,7 @@ pub(super) struct Twin {
 /// Looks at a tensor of the archive that is being written.
 pub(super) type Visit<'a> = dyn FnMut(Stock<'_>, &ListedTensor) -> Result<()> + 'a;
 /// Shows the tensor of that number, once all of it has been written.
-type Reopen<'a> = dyn FnMut(usize, &mut Visit<'_>) -> Result<()> + 'a;
+pub(super) type Reopen<'a> = dyn FnMut(usize, &mut Visit<'_>) -> Result<()> + 'a;
 
 /// Where a writer looks.
 pub(super) struct Finder {
@@ -47,6 +48,10 @@ impl Finder {
         self.earlier = Some(Earlier::default());
     }
 
+    pub(super) fn deduplicates(&self) -> bool {
+        self.earlier.is_some()
+    }
+
     /// Refuses a base that was used, and has changed since it was opened.
     pub(super) fn check_bases(&self) -> Result<()> {
         self.chooser.check_used()
@@ -58,11 +63,11 @@ impl Finder {
 
     /// Whether it is worth sampling a tensor.
     pub(super) fn considers(&self, info: &TensorInfo) -> bool {
-        let has_somewhere_to_look = self.earlier.is_some() || !self.bases().is_empty();
+        let has_somewhere_to_look = self.deduplicates() || !self.bases().is_empty();
         has_somewhere_to_look && info.byte_len >= MIN_RELATED_BYTES
     }
 
-    /// The basis of the archive's tensor number `tensor`.
+    /// The basis of the archive's tensor number `tensor`, which is about to be encoded.
     pub(super) fn find(
         &mut self,
         tensor: usize,
@@ -78,7 +83,7 @@ impl Finder {
         };
         if !encoder.takes_base() {
             let duplicate = likeness.filter(|likeness| likeness.seems_same);
-            return duplicate.map_or(Ok(Basis::Nothing), |duplicate| twin(duplicate, encoder, reopen));
+            return duplicate.map_or(Ok(Basis::Nothing), |duplicate| twin(duplicate.tensor, header, reopen));
         }
         let candidate = self.chooser.choose(header, sample, workspace)?;
         let found = match (likeness, candidate) {
@@ -95,6 +100,18 @@ impl Finder {
             Some((referent, reader)) if reader.chain.depth < MAX_CHAIN_DEPTH => Basis::Difference(referent, reader),
             _ => Basis::Nothing,
         })
+    }
+
+    /// The basis of the archive's tensor number `tensor`, which comes as one payload and stays that.
+    pub(super) fn find_payload(
+        &mut self,
+        tensor: usize,
+        header: &TensorHeader,
+        payload: &[u8],
+        reopen: &mut Reopen<'_>,
+    ) -> Result<Basis> {
+        let duplicate = self.earlier.as_mut().and_then(|earlier| earlier.meet_payload(tensor, &header.info, payload));
+        duplicate.map_or(Ok(Basis::Nothing), |duplicate| twin(duplicate, header, reopen))
     }
 
     fn is_nearer(
@@ -128,12 +145,14 @@ fn earlier(
     Ok(found)
 }
 
-fn twin(duplicate: Likeness, encoder: &SegmentEncoder, reopen: &mut Reopen<'_>) -> Result<Basis> {
+fn twin(duplicate: usize, header: &TensorHeader, reopen: &mut Reopen<'_>) -> Result<Basis> {
     let mut basis = Basis::Nothing;
-    reopen(duplicate.tensor, &mut |stock, tensor| {
+    reopen(duplicate, &mut |stock, tensor| {
         let stored = stock.catalog.stored(tensor)?;
-        let (header, other) = (&encoder.header, &stored.header);
-        if other.storage == Storage::Own && other.info.codec == header.info.codec && other.grid == header.grid {
+        let other = &stored.header;
+        let is_coded_alike = other.info.codec == header.info.codec && other.grid == header.grid;
+        let has_payload = header.form != Form::Payload || other.form == Form::Payload;
+        if other.storage == Storage::Own && is_coded_alike && has_payload {
             basis = Basis::Twin(Box::new(Twin { offset: stored.offset, segments: stock.segments(stored)? }));
         }
         Ok(())

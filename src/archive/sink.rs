@@ -16,7 +16,7 @@ use crate::array::Compressed;
 use crate::error::{Result, at_path, ensure};
 use crate::io::{Attributes, Sink};
 use crate::memory::Memory;
-use crate::tensor::{Coding, Grid, Meter, OwnSegments, TensorInfo, TensorSink, Workspace, Written, not_begun};
+use crate::tensor::{Coding, Meter, OwnSegments, TensorInfo, TensorSink, Workspace, Written, not_begun};
 
 pub(crate) struct ArchiveSink {
     target: PackTarget,
@@ -59,6 +59,10 @@ impl ArchiveSink {
         self.announce_references();
         self.target.finder.deduplicate();
         self.target.recorder.deduplicate()
+    }
+
+    pub(crate) fn deduplicates(&self) -> bool {
+        self.target.finder.deduplicates()
     }
 
     /// Fills an archive that is still empty with the files that `produce` gives, and says how their tensors were
@@ -181,7 +185,7 @@ impl TensorSink for ArchiveSink {
     fn compressed(&mut self, tensor: &TensorInfo, compressed: &Compressed) -> Result<()> {
         self.target.recorder.writer.tensors_member()?;
         self.target.pack(&self.workspace, 0, &Meter::silent(), |packer| {
-            packer.tensor(TensorHeader::new(tensor, Form::Payload, Grid::whole(tensor.coded().1)), Start::Own)?;
+            packer.begin_payload(tensor, Form::Payload, compressed.payload())?;
             packer.borrowed_segment(compressed.payload())
         })
     }
@@ -195,6 +199,12 @@ impl TensorSink for ArchiveSink {
         }
         self.target.recorder.writer.tensors_member()?;
         self.target.pack(&self.workspace, 0, &Meter::silent(), |packer| {
+            if form == Form::Payload {
+                let payload = segments.payload(0)?;
+                return packer
+                    .begin_payload(tensor, form, &payload.bytes)
+                    .and_then(|()| packer.copied_segment(payload));
+            }
             packer.tensor(TensorHeader::new(tensor, form, segments.grid().clone()), Start::Own)?;
             (0..segments.grid().len()).try_for_each(|index| packer.copied_segment(segments.payload(index)?))
         })?;

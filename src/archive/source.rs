@@ -10,18 +10,26 @@ use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::io::Checksummed;
 use crate::memory::{Memory, out_of_memory};
-use crate::tensor::{FillJobs, Grid, Meter, OwnSegments, TensorSource, Workspace};
+use crate::tensor::{FillJobs, Grid, Meter, OwnSegments, TensorInfo, TensorSource, Workspace};
 
 pub(super) struct ArchivedTensor<'a> {
     header: Arc<TensorHeader>,
     fetcher: Fetcher<'a>,
+    /// Whether the segments are in the codec that the tensor is listed with.
+    is_as_listed: bool,
     workspace: &'a Workspace,
     meter: &'a Meter,
 }
 
 impl<'a> ArchivedTensor<'a> {
     pub(super) fn new(fetcher: Fetcher<'a>, workspace: &'a Workspace, meter: &'a Meter) -> Self {
-        Self { header: Arc::clone(&fetcher.decoder.header), fetcher, workspace, meter }
+        Self { header: Arc::clone(&fetcher.decoder.header), fetcher, is_as_listed: true, workspace, meter }
+    }
+
+    /// For a tensor that is the same as the one with the segments, and may have been given another codec than that.
+    pub(super) fn listed_as(self, listed: &TensorInfo) -> Self {
+        let name = |info: &TensorInfo| info.codec.as_ref().map(|codec| (codec.name.clone(), codec.built_in));
+        Self { is_as_listed: name(listed) == name(&self.header.info), ..self }
     }
 
     /// Whether the segments, end to end, are one payload of `coder`.
@@ -109,7 +117,7 @@ impl TensorSource for ArchivedTensor<'_> {
     }
 
     fn own_segments(&mut self) -> Result<Option<&mut dyn OwnSegments>> {
-        Ok(if self.fetcher.base.is_none() { Some(self) } else { None })
+        Ok(if self.fetcher.base.is_none() && self.is_as_listed { Some(self) } else { None })
     }
 }
 

@@ -51,9 +51,9 @@ impl BaseList {
             let Some((scanned, (watched, _))) = file.scanned.as_ref().zip(file.on_disk.as_ref()) else { continue };
             let file_name = name_of(Some(watched));
             let (name, content, role) = if scanned.contents.tensors().next().is_some() {
-                // Its archive is the same base. Two files that were each stored against the other's original would
-                // both be lost with those originals.
-                let is_archived = paths.contains(format!("{}.{}", file.path, archive::NAME).as_str());
+                // Two files that were each stored against the other's original would both be lost with those
+                // originals, and a lossy archive cannot stand in for its own.
+                let is_archived = archive_paths(&file.path).any(|path| paths.contains(path.as_str()));
                 let content = Content::Foreign(Arc::new(Foreign::new(files, index, None, workspace)));
                 (
                     format!("{folder_name}/{}", file.path),
@@ -104,6 +104,13 @@ impl BaseList {
 pub(crate) fn replaces_base(output: &str) -> crate::Error {
     error!(InvalidArgument, "writing {} would replace a base; choose another output", output.escape_debug())
         .with_remedy(Remedy::ChangeRequest)
+}
+
+/// Where a file's archive may lie: `a/b.pt.ndp`, `a/b.ndp` or `a.ndp` for `a/b.pt`.
+fn archive_paths(path: &str) -> impl Iterator<Item = String> {
+    let stem = path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map(|(stem, _)| stem);
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    [path].into_iter().chain(stem).chain(folders).map(|original| format!("{original}.{}", archive::NAME))
 }
 
 fn given(content: Content, watched: Option<&Watched>) -> BaseFile {

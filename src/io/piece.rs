@@ -62,6 +62,12 @@ impl Piece {
         self.range.start = self.range.end.min(self.range.start + len);
     }
 
+    /// Moves the bytes to a buffer of their own size, for a piece that will be kept for long.
+    pub(crate) fn shrink(&mut self) -> Result<()> {
+        *self = Self { bytes: Held::Own(Some(Memory::copy_of(self)?), None), range: 0..self.len() };
+        Ok(())
+    }
+
     pub(crate) fn truncate(&mut self, len: usize) {
         self.range.end = self.range.end.min(self.range.start + len);
     }

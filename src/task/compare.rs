@@ -1,5 +1,6 @@
 //! Proves that an archive restores the files that it was made from, before those are removed.
 
+use std::collections::HashMap;
 use std::io::Read;
 
 use crate::archive::{MemberKind, Step};
@@ -11,14 +12,15 @@ use crate::io::{Cursor, PIECE};
 /// Decodes all of `archive`, and compares what it restores with the bytes that `input` has now.
 pub(super) fn check_restores(archive: &Reader, input: &Reader) -> Result<()> {
     let (Some(archive), Some(files)) = (archive.archive(), input.files()) else { return Err(differs("")) };
-    let mut comparison =
-        Comparison { files: files.all().iter(), path: "", entries: [].iter(), content: None, buffer: vec![0; PIECE] };
+    let files = files.all().iter().map(|file| (file.path.as_str(), file)).collect();
+    let mut comparison = Comparison { files, path: "", entries: [].iter(), content: None, buffer: vec![0; PIECE] };
     archive.replay_everything(|step| comparison.step(step))?;
-    comparison.files.next().map_or(Ok(()), |missing| Err(differs(&missing.path)))
+    comparison.files.keys().min().map_or(Ok(()), |missing| Err(differs(missing)))
 }
 
 struct Comparison<'a> {
-    files: std::slice::Iter<'a, SourceFile>,
+    /// Those still to come, by their paths.
+    files: HashMap<&'a str, &'a SourceFile>,
     path: &'a str,
     /// Those still to come of a zip file that is restored entry by entry.
     entries: std::slice::Iter<'a, Part>,
@@ -30,14 +32,14 @@ impl Comparison<'_> {
     fn step(&mut self, step: Step) -> Result<()> {
         let same = match step {
             Step::Member(member) => {
-                let file = self.files.next().ok_or_else(|| differs(&member.path))?;
+                let file = self.files.remove(member.path.as_str()).ok_or_else(|| differs(&member.path))?;
                 self.path = &file.path;
                 match &file.scanned {
                     Some(scanned) if member.kind == MemberKind::Zip => self.entries = scanned.contents.parts.iter(),
                     Some(scanned) => self.content = Some(scanned.source.cursor(0)?),
                     None => {}
                 }
-                member.path == file.path && member.link == file.link
+                member.link == file.link
             }
             Step::Entry(entry) => {
                 let ended = self.content_has_ended()?;

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::choice::Choice;
-use super::file_plan::{FilePlan, plan_files};
+use super::file_plan::{FilePlan, in_order_of_steps, plan_files};
 use super::report::{Report, TensorReport};
 use super::split::split_files;
-use super::{incomplete, loss};
+use super::{incomplete, loss, sharing};
 use crate::error::{Result, error};
 use crate::file::{Reader, Writer};
 use crate::tensor::{TensorInfo, Written};
@@ -37,7 +37,10 @@ pub(super) fn compress_chosen(reader: &Reader, mut writer: Writer, choices: &[Ch
     })?;
     let mut warnings = reader.warnings().to_vec();
     warnings.extend(incomplete::warnings(reader)?);
-    let plans = plan_files(files.all(), choices, shares, &mut warnings)?;
+    let mut plans = plan_files(files.all(), choices, shares, &mut warnings)?;
+    if archive.deduplicates() && reader.if_untouched(sharing::is_series(files))? {
+        plans = in_order_of_steps(plans);
+    }
     if shares && plans.iter().any(FilePlan::refers_back) {
         archive.announce_references();
     }

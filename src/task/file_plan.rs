@@ -1,7 +1,9 @@
 //! Decides how `compress` stores each file, before any is read.
 
+use std::collections::HashMap;
+
 use super::choice::Choice;
-use crate::archive::{Member, MemberKind};
+use crate::archive::{Member, MemberKind, natural_order};
 use crate::array::CodecKind;
 use crate::codec::Coder;
 use crate::error::{Result, error};
@@ -58,6 +60,19 @@ pub(super) fn plan_files<'a>(
         plans.push(plan);
     }
     Ok(plans)
+}
+
+/// Puts `step-9` before `step-10`, so that each checkpoint can be stored against the one before it.
+pub(super) fn in_order_of_steps(plans: Vec<FilePlan<'_>>) -> Vec<FilePlan<'_>> {
+    let mut numbered: Vec<_> = plans.into_iter().enumerate().collect();
+    numbered.sort_by_cached_key(|(_, plan)| plan.file.path.split('/').map(natural_order).collect::<Vec<_>>());
+    let mut first_names = HashMap::new();
+    let mut sorted = Vec::with_capacity(numbered.len());
+    for (index, (former_index, plan)) in numbered.into_iter().enumerate() {
+        let first = *first_names.entry(plan.same_as.unwrap_or(former_index)).or_insert(index);
+        sorted.push(FilePlan { same_as: (first != index).then_some(first), ..plan });
+    }
+    sorted
 }
 
 /// Whether `compress` stores a file as its zip entries even when no tensor is rounded.

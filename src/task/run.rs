@@ -56,6 +56,7 @@ impl Task {
         report.warnings.extend(misnamed(path.as_deref(), Format::Archive));
         if self.given.contains("base") {
             bases::warn_if_unused(&mut report);
+            bases::warn_if_input(&reader, &options.bases, &mut report);
         }
         let mut used = vec!["codec", "rule", "exclude", "remove_input", "deduplicate"];
         used.extend(self.rules.has_codec().then_some(["only", "min_rank"]).into_iter().flatten());
@@ -140,6 +141,7 @@ impl Task {
         report.warnings.extend(misnamed(path.as_deref(), format));
         if is_against_base {
             bases::warn_if_unused(&mut report);
+            bases::warn_if_input(&reader, &options.bases, &mut report);
         }
         let mut used = vec!["codec", "rule", "only", "exclude", "format", "salvage"];
         used.extend(matches!(format, Format::Archive).then_some("deduplicate"));

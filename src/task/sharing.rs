@@ -1,17 +1,20 @@
-//! A quick look at an input, for whether searching it for duplicates and related tensors can find any.
+//! A quick look at an input: whether searching it for duplicates and related tensors can find any, and whether it is a
+//! series of checkpoints.
 
 use std::collections::{HashMap, HashSet};
 
-use crate::archive::{MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, relation_key};
+use crate::archive::{HEAD_COUNT, MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, Sample, relation_key};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::file::{Files, Scanned};
-use crate::foreign::Body;
+use crate::foreign::{Body, Located, Part};
 use crate::hash::hash128;
 use crate::io::Source;
 
 /// The first bytes by which runs of one length are told apart.
 const HEAD_LEN: usize = 512;
+/// The most pairs of tensors by which a series is told.
+const MOST_PAIRS: usize = 32;
 
 /// A tensor's elements, or a whole file.
 struct Run<'a> {
@@ -31,6 +34,34 @@ pub(super) fn may_repeat_itself(files: &Files) -> Result<bool> {
     Ok(has_namesakes(&distinct) || has_equal_heads(&distinct)?)
 }
 
+/// Whether tensors resemble their namesakes in other files, as in the checkpoints of a run.
+pub(super) fn is_series(files: &Files) -> Result<bool> {
+    let (mut latest, mut pairs) = (HashMap::new(), Vec::new());
+    for (index, file) in files.scanned().enumerate() {
+        let tensors = file.contents.parts.iter().flat_map(|part| part.tensors.iter().map(move |tensor| (part, tensor)));
+        for (part, tensor) in tensors.filter(|(_, tensor)| tensor.info.byte_len >= MIN_RELATED_BYTES) {
+            let key = (relation_key(&tensor.info), tensor.info.dtype, tensor.info.byte_len);
+            let namesake = latest.insert(key, (index, (part, tensor))).filter(|&(other_file, _)| other_file != index);
+            pairs.extend(namesake.map(|(_, namesake)| [namesake, (part, tensor)]));
+        }
+    }
+    // An odd step does not keep meeting the same tensor of each layer.
+    for [one, other] in pairs.iter().step_by((pairs.len() / MOST_PAIRS) | 1) {
+        if sample(one.0, one.1)?.zip(sample(other.0, other.1)?).is_some_and(|(one, other)| one.is_related_to(&other)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn sample(part: &Part, tensor: &Located) -> Result<Option<Sample>> {
+    let Body::Elements { offset, big_endian: false } = tensor.body else { return Ok(None) };
+    let dtype = tensor.info.coded().0;
+    let mut head = vec![0; tensor.info.byte_len.min(HEAD_COUNT * dtype.width()?)];
+    part.source.cursor(offset)?.fill(&mut head)?;
+    Sample::of(dtype, &head).map(Some)
+}
+
 fn has_namesakes(files: &[&Scanned]) -> bool {
     let mut first_files = HashMap::new();
     files.len() > 1
@@ -47,10 +78,13 @@ fn has_equal_heads(files: &[&Scanned]) -> Result<bool> {
         by_size.entry((None, file.source.len().unwrap_or(0))).or_default().push(whole);
         for part in &file.contents.parts {
             for tensor in &part.tensors {
-                if let Body::Elements { offset, big_endian } = tensor.body {
-                    let run = Run { source: &part.source, offset, big_endian };
-                    by_size.entry((Some(tensor.info.dtype), tensor.info.byte_len as u64)).or_default().push(run);
-                }
+                let (offset, big_endian, len) = match tensor.body {
+                    Body::Elements { offset, big_endian } => (offset, big_endian, tensor.info.byte_len as u64),
+                    Body::Payload { offset, .. } => (offset, false, tensor.info.stored_len),
+                    _ => continue,
+                };
+                let run = Run { source: &part.source, offset, big_endian };
+                by_size.entry((Some(tensor.info.dtype), len)).or_default().push(run);
             }
         }
     }

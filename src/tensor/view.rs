@@ -14,6 +14,8 @@ use crate::io::PIECE;
 
 /// The most bytes of the storage that are held at a time, to pick elements from.
 const WINDOW: usize = 16 * PIECE;
+/// A view whose strides do not overlap takes fewer windows than this many passes over its span do.
+const MOST_PASSES: u64 = 16;
 /// Reads are widened to whole rows of up to this many bytes, so that one box of the storage covers them.
 const WIDENED_ROW: usize = 64 << 10;
 
@@ -64,6 +66,7 @@ impl<'a> ViewSource<'a> {
     /// Fills `dst` with the elements that `from` places in the storage, in row-major order.
     fn read(&mut self, from: &Layout, dst: &mut [u8]) -> Result<()> {
         if !from.is_dense(Order::C) {
+            self.admit_windows(from)?;
             return self.gather(from, &Layout::dense(from.shape(), Order::C)?, dst);
         }
         let first_byte = from.offset() * self.width;
@@ -73,13 +76,31 @@ impl<'a> ViewSource<'a> {
         })
     }
 
-    /// Halves the dimension that reaches furthest until what is left fits the window.
+    /// The dimension that reaches furthest, unless all of `from` fits the window.
+    fn axis_to_halve(&self, from: &Layout) -> Option<usize> {
+        let reach = |&axis: &usize| (from.shape()[axis] - 1) * from.strides()[axis].unsigned_abs();
+        (0..from.rank()).max_by_key(reach).filter(|_| from.span().len() * self.width > WINDOW)
+    }
+
+    /// Where several long strides overlap, each few elements take a window of their own, and a small view of a small
+    /// file could take days. So the bytes of all those windows count against `max_bytes`.
+    fn admit_windows(&self, from: &Layout) -> Result<()> {
+        let (mut half, mut windows) = (from.clone(), 1u64);
+        while let Some(axis) = self.axis_to_halve(&half) {
+            half = half.slice(axis, 0, half.shape()[axis].div_ceil(2), 1)?;
+            windows = windows.saturating_mul(2);
+        }
+        if windows > MOST_PASSES * (from.span().len() * self.width).div_ceil(WINDOW) as u64 {
+            let admitted = self.workspace.runtime.admit(windows.saturating_mul(WINDOW as u64));
+            admitted.map_err(|error| error.within("reading a view whose strides overlap"))?;
+        }
+        Ok(())
+    }
+
+    /// Halves `from` until what is left fits the window.
     fn gather(&mut self, from: &Layout, to: &Layout, dst: &mut [u8]) -> Result<()> {
         let span = from.span();
-        let reach = |&axis: &usize| (from.shape()[axis] - 1) * from.strides()[axis].unsigned_abs();
-        if let Some(axis) = (0..from.rank()).max_by_key(reach)
-            && span.len() * self.width > WINDOW
-        {
+        if let Some(axis) = self.axis_to_halve(from) {
             let size = from.shape()[axis];
             return [0..size / 2, size / 2..size].into_iter().try_for_each(|half| {
                 let slice = |layout: &Layout| layout.slice(axis, half.start, half.len(), 1);

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use ndpress::format::{self, Report, Task};
-use ndpress::{Array, Context, DType, ErrorKind, Input, Output, Reader, WriteOptions, Writer};
+use ndpress::{Array, Context, DType, ErrorKind, Input, Order, Output, Reader, WriteOptions, Writer};
 
 use crate::crafted::replaced;
 use crate::family::*;
@@ -184,4 +184,95 @@ fn under_compatible_no_payload_of_a_later_stage_is_passed_on() {
         converted.tensors().iter().map(|tensor| tensor.codec.as_ref().unwrap().name.as_str()).collect();
     assert_eq!(codecs, ["EXACT", "FLOAT16", "EXACT"]);
     (0..3).for_each(|index| assert_same(&converted.read(index).unwrap(), &open(&later).unwrap().read(index).unwrap()));
+}
+
+#[test]
+fn a_tensor_that_is_the_same_as_one_of_another_codec_is_converted_with_its_values() {
+    let array = crate::wave(&[60, 70]);
+    for (first, second) in [("NOOP", "EXACT"), ("GZIP", "BITROUND"), ("BOUNDED", "EXACT"), ("EXACT", "BOUNDED")] {
+        let held =
+            codec(second).compress(&codec(first).compress(&array).unwrap().duplicate(Order::C).unwrap()).unwrap();
+        let held = Array::from_slice(&held.to_vec::<f32>().unwrap(), &[60, 70]).unwrap();
+        let archive = stored_after(&vec![("b".to_owned(), held.clone())], &deduplicating(), |writer| {
+            writer.set_codec(Some(&codec(first))).unwrap();
+            writer.write("a", &held).unwrap();
+            writer.set_codec(Some(&codec(second))).unwrap();
+        });
+        let reader = open(&archive).unwrap();
+        assert_eq!(stored_len(&reader, "b"), 0, "{first} {second}");
+        let task = Task::new(Context::global()).with("format", "ndp").unwrap();
+        let converted = open(&task.convert(memory(&archive), Output::memory()).unwrap().output.unwrap()).unwrap();
+        assert_same(&converted.read("b").unwrap(), &reader.read("b").unwrap());
+    }
+}
+
+#[test]
+fn arrays_that_come_compressed_are_stored_once_too() {
+    let mut values = weights(&[90_000], 1).to_vec::<f32>().unwrap();
+    let compressed =
+        |values: &[f32]| codec("FLOAT16").compress(&Array::from_slice(values, &[90_000]).unwrap()).unwrap();
+    let first = compressed(&values);
+    values[89_999] += 1.0;
+    let model: Model =
+        ["a", "b", "c"].map(str::to_owned).into_iter().zip([first.clone(), first, compressed(&values)]).collect();
+    let reader = open(&stored(&model, &deduplicating())).unwrap();
+    assert_holds(&reader, &model);
+    assert_eq!(["a", "b", "c"].map(|name| stored_len(&reader, name)), [180_000, 0, 180_000]);
+
+    let root = tempfile::tempdir().unwrap();
+    for tensor in &model {
+        fs::write(root.path().join(&tensor.0), stored_as(&vec![tensor.clone()], "nd4j")).unwrap();
+    }
+    assert_eq!(round_trip(root.path(), &Task::new(Context::global())).1.shared_len, 360_000);
+}
+
+/// The full name of the tensor that each depends on, in the order of the archive.
+fn referents(archive: &[u8]) -> Vec<(String, Option<String>)> {
+    let reader = open(archive).unwrap();
+    reader.tensors().iter().map(|tensor| (tensor.full_name(), tensor.dependency.clone().map(|it| it.tensor))).collect()
+}
+
+#[test]
+fn each_checkpoint_is_stored_against_the_step_before_however_many_tensors_are_named_alike() {
+    const MANY: u64 = 10;
+    let (root, scratch) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let layers = |rank| (0..MANY).map(move |at| (format!("layer_{at}/q/kernel"), weights(&[600], rank * MANY + at)));
+    let mut ranks: Vec<Model> = (0..MANY).map(|rank| layers(rank).collect()).collect();
+    for step in [8, 9, 10] {
+        fs::create_dir_all(root.path().join(format!("run/step-{step}"))).unwrap();
+        for (rank, model) in ranks.iter_mut().enumerate() {
+            *model = trained(&trained(model, 1), 1);
+            fs::write(root.path().join(format!("run/step-{step}/{rank}.st")), stored_as(model, "safetensors")).unwrap();
+        }
+    }
+    // A folder of steps as the base.
+    let (run, last) = (root.path().join("run"), scratch.path().join("step-10"));
+    fs::rename(run.join("step-10"), &last).unwrap();
+    let task = Task::new(Context::global()).with("base", run.to_str().unwrap()).unwrap();
+    let found = referents(&task.compress(Input::path(&last), Output::memory()).unwrap().output.unwrap());
+    assert!(
+        found.len() == 100 && found.iter().all(|(name, base)| *base == Some(format!("step-9/{name}"))),
+        "{found:?}"
+    );
+    fs::rename(last, run.join("step-10")).unwrap();
+
+    // The second name of a file comes first among the steps.
+    fs::write(run.join("step-10/notes"), noise(5000, 1)).unwrap();
+    fs::hard_link(run.join("step-10/notes"), run.join("step-8/notes")).unwrap();
+    let (archive, task) = (scratch.path().join("run.ndp"), Task::new(Context::global()));
+    task.with("remove_input", "true").unwrap().compress(Input::path(&run), Output::path(&archive)).unwrap();
+    let found = referents(&fs::read(archive).unwrap());
+    assert!(!run.exists() && found[..100].iter().all(|(name, base)| name.starts_with("step-8/") && base.is_none()));
+    assert!(found.iter().zip(&found[100..]).all(|(before, (_, base))| base.as_ref() == Some(&before.0)), "{found:?}");
+}
+
+#[test]
+fn files_that_are_no_series_keep_the_order_of_their_names() {
+    let root = tempfile::tempdir().unwrap();
+    for seed in [9, 10] {
+        let file = stored_as(&vec![("array".to_owned(), weights(&[5000], seed))], "npy");
+        fs::write(root.path().join(format!("{seed}.npy")), file).unwrap();
+    }
+    let found = referents(&round_trip(root.path(), &Task::new(Context::global())).0);
+    assert_eq!(found, [("10.npy/array".to_owned(), None), ("9.npy/array".to_owned(), None)]);
 }

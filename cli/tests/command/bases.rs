@@ -115,3 +115,28 @@ fn no_base_is_replaced_or_removed_and_no_input_becomes_its_own() {
         assert!(sandbox.ok(&format!("decompress run/{step}.safetensors.ndp -o - --base run")).stdout == original);
     }
 }
+
+#[test]
+fn an_original_is_no_base_once_its_archive_lies_beside_it() {
+    let sandbox = with_run();
+    let originals = [1, 2, 3].map(|step| sandbox.read(&format!("run/{step}.safetensors")));
+    for (step, original) in (1..).zip(&originals) {
+        fs::create_dir_all(sandbox.path(&format!("folders/{step}"))).unwrap();
+        sandbox.write(&format!("folders/{step}/m.safetensors"), original);
+    }
+    for step in 1..=3 {
+        sandbox.ok(&format!("compress run/{step}.safetensors -o run/{step}.ndp --base run"));
+        sandbox.ok(&format!("compress folders/{step} --base folders"));
+    }
+    for step in 1..=3 {
+        fs::remove_file(sandbox.path(&format!("run/{step}.safetensors"))).unwrap();
+        fs::remove_dir_all(sandbox.path(&format!("folders/{step}"))).unwrap();
+    }
+    for (step, original) in (1..).zip(originals) {
+        assert!(sandbox.ok(&format!("decompress run/{step}.ndp -o - --base run")).stdout == original);
+        sandbox.ok(&format!("decompress folders/{step}.ndp -o out-{step} --base folders"));
+        assert!(sandbox.read(&format!("out-{step}/m.safetensors")) == original);
+    }
+    let circular = sandbox.ok("compress out-1/m.safetensors --base out-1/m.safetensors");
+    assert!(circular.stderr.contains("the input is its own base"), "{}", circular.stderr);
+}

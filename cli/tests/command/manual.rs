@@ -14,7 +14,7 @@ fn the_manuals_examples_run() {
         include_str!("../../../README.md"),
         include_str!("../../../docs/command.md"),
         include_str!("../../../docs/models.md"),
-        include_str!("../../../docs/bases.md"),
+        include_str!("../../../docs/checkpoints.md"),
     ];
     for page in pages {
         let sandbox = Sandbox::new();
@@ -27,9 +27,14 @@ fn the_manuals_examples_run() {
         std::fs::create_dir(sandbox.path("model")).unwrap();
         sandbox.write("model/model.safetensors", sandbox.read("model.safetensors"));
         std::fs::create_dir(sandbox.path("run")).unwrap();
-        for name in ["tuned", "step-1", "step-2", "step-3"] {
-            sandbox.write(&format!("{name}.safetensors"), sandbox.read("model.safetensors"));
+        sandbox.write("tuned.safetensors", sandbox.read("model.safetensors"));
+        // A file's format is told by its content, so these stand in for PyTorch's.
+        let mut checkpoint = ndpress::Writer::create(sandbox.path("step.safetensors")).unwrap();
+        for name in ["model.weight", "optimizer.state.0.exp_avg"] {
+            checkpoint.write(name, &source.read("b.weight").unwrap()).unwrap();
         }
+        checkpoint.finish().unwrap();
+        (1..=4).for_each(|step| sandbox.write(&format!("step-{step}.pt"), sandbox.read("step.safetensors")));
         sandbox.write("model/config.json", "{}");
         sandbox.write("model/train.log", "done");
 

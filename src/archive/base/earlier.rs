@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use super::names::plain_name;
+use super::names::in_todays_words;
 use super::sample::Sample;
 use crate::codec::delta::can_convert_base;
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::hash::hash128;
 use crate::runtime::Runtime;
 use crate::tensor::TensorInfo;
 
@@ -17,17 +19,34 @@ pub(crate) const MIN_DUPLICATE_BYTES: usize = 4 << 10;
 pub(crate) const MIN_RELATED_BYTES: usize = 256;
 /// The latest tensors of one name that the next is compared with.
 const MOST_RELATIVES: usize = 8;
-/// The most bytes of samples that are kept. Tensors that come later are still found as duplicates.
+/// The first bytes of a payload, by which it is told from others.
+const PAYLOAD_HEAD_LEN: usize = 64 << 10;
+/// The bytes of samples past which a new one only takes the place of a namesake's.
 const MOST_SAMPLE_BYTES: usize = 64 << 20;
 
 /// What tensors of different files have in common if one may be a later state of the other.
 pub(crate) fn relation_key(info: &TensorInfo) -> u64 {
-    let name = plain_name(&info.name);
-    // A prefix may have any length, so only the end counts, from the first number on if there is one.
-    let parts: Vec<&str> = name.split('.').collect();
+    let name = in_todays_words(&info.name);
+    let parts: Vec<&str> = name.split(['.', '/']).collect();
+    // A prefix may have any length, so only the end counts: from the layer's number on, as in `3.q` or `layer_3.q`.
     let number = parts.iter().position(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
+    let numbered = number.or_else(|| parts.iter().position(|part| has_digit(part)));
+    key_of((&parts[numbered.unwrap_or(parts.len().saturating_sub(2))..], &info.shape, &info.axes))
+}
+
+/// What sets a tensor apart from its namesakes in the other files of its step: `rank-3.pt` in `step-9/rank-3.pt`.
+fn key_within_step(info: &TensorInfo, relation_key: u64) -> Option<u64> {
+    let beneath_step: Vec<&str> = info.member.split('/').skip_while(|part| !has_digit(part)).skip(1).collect();
+    (!beneath_step.is_empty()).then(|| key_of((relation_key, beneath_step)))
+}
+
+fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+fn key_of(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (&parts[number.unwrap_or(parts.len().saturating_sub(2))..], &info.shape, &info.axes).hash(&mut hasher);
+    value.hash(&mut hasher);
     hasher.finish()
 }
 
@@ -55,8 +74,10 @@ type ContentKey = (DType, Option<String>, usize, u128);
 pub(in crate::archive) struct Earlier {
     /// The numbers of the latest few, each with its [`relation_key`].
     by_content: HashMap<ContentKey, Vec<(usize, u64)>>,
-    /// The latest few, by [`relation_key`].
-    by_name: HashMap<u64, VecDeque<Relative>>,
+    /// The latest that came as a payload, by its length and its head.
+    by_payload: HashMap<(usize, ContentKey), usize>,
+    /// The latest few, by [`relation_key`] and by [`key_within_step`].
+    by_name: HashMap<u64, VecDeque<Arc<Relative>>>,
     sample_bytes: usize,
 }
 
@@ -71,8 +92,25 @@ impl Earlier {
     ) -> Result<Option<Likeness>> {
         let key = relation_key(info);
         let duplicate = self.meet_duplicate(tensor, info, key, sample);
-        let relative = self.meet_relative(tensor, info, key, sample, runtime)?;
-        Ok(duplicate.or(relative))
+        let keys: Vec<u64> = key_within_step(info, key).into_iter().chain([key]).collect();
+        let found = if duplicate.is_some() { duplicate } else { self.nearest(&keys, info, sample, runtime)? };
+        let type_text = info.type_text.clone();
+        self.remember(&keys, Relative { tensor, dtype: info.dtype, type_text, sample: sample.clone() });
+        Ok(found)
+    }
+
+    /// The earlier tensor that may have the same payload as this one, which is number `tensor` from now on.
+    pub(in crate::archive) fn meet_payload(
+        &mut self,
+        tensor: usize,
+        info: &TensorInfo,
+        payload: &[u8],
+    ) -> Option<usize> {
+        if info.byte_len < MIN_DUPLICATE_BYTES {
+            return None;
+        }
+        let head = hash128(&payload[..payload.len().min(PAYLOAD_HEAD_LEN)]);
+        self.by_payload.insert((payload.len(), (info.dtype, info.type_text.clone(), info.byte_len, head)), tensor)
     }
 
     fn meet_duplicate(&mut self, tensor: usize, info: &TensorInfo, key: u64, sample: &Sample) -> Option<Likeness> {
@@ -90,17 +128,9 @@ impl Earlier {
         found.map(|tensor| Likeness { tensor, distance: 0, seems_same: true })
     }
 
-    fn meet_relative(
-        &mut self,
-        tensor: usize,
-        info: &TensorInfo,
-        key: u64,
-        sample: &Sample,
-        runtime: &Runtime,
-    ) -> Result<Option<Likeness>> {
-        let relatives = self.by_name.entry(key).or_default();
+    fn nearest(&self, keys: &[u64], info: &TensorInfo, sample: &Sample, runtime: &Runtime) -> Result<Option<Likeness>> {
         let mut best: Option<Likeness> = None;
-        for relative in relatives.iter().rev() {
+        for relative in keys.iter().filter_map(|key| self.by_name.get(key)).flat_map(|latest| latest.iter().rev()) {
             let comparable = can_convert_base(relative.dtype, info.dtype) && relative.type_text == info.type_text;
             if !comparable {
                 continue;
@@ -111,14 +141,22 @@ impl Earlier {
                 best = Some(Likeness { tensor: relative.tensor, distance, seems_same: false });
             }
         }
-        if relatives.len() == MOST_RELATIVES {
-            self.sample_bytes -= relatives.pop_front().map_or(0, |oldest| oldest.sample.byte_len());
-        }
-        if self.sample_bytes < MOST_SAMPLE_BYTES {
-            self.sample_bytes += sample.byte_len();
-            let type_text = info.type_text.clone();
-            relatives.push_back(Relative { tensor, dtype: info.dtype, type_text, sample: sample.clone() });
-        }
         Ok(best)
+    }
+
+    fn remember(&mut self, keys: &[u64], relative: Relative) {
+        let relative = Arc::new(relative);
+        for &key in keys {
+            let latest = self.by_name.entry(key).or_default();
+            let is_full = latest.len() == MOST_RELATIVES || self.sample_bytes >= MOST_SAMPLE_BYTES;
+            let oldest = if is_full { latest.pop_front() } else { None };
+            if oldest.is_some() || !is_full {
+                latest.push_back(Arc::clone(&relative));
+            }
+            self.sample_bytes -= oldest.and_then(Arc::into_inner).map_or(0, |forgotten| forgotten.sample.byte_len());
+        }
+        if Arc::strong_count(&relative) > 1 {
+            self.sample_bytes += relative.sample.byte_len();
+        }
     }
 }

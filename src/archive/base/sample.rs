@@ -8,7 +8,7 @@ use crate::kernel::swap::swap_bytes;
 use crate::runtime::Runtime;
 
 /// A sample is drawn from this many first elements. Every run of rows that starts a tensor has them all.
-pub(in crate::archive) const HEAD_COUNT: usize = 16 << 10;
+pub(crate) const HEAD_COUNT: usize = 16 << 10;
 const SAMPLE_COUNT: usize = 512;
 /// The bits by which two distances may differ through chance, for each square root of the count: some five standard
 /// deviations for near relatives, and some four for strangers, whose signs differ too.
@@ -18,7 +18,7 @@ const NOISE_OF_STRANGERS: u64 = 16;
 const LEAST_LEAD: u64 = 8;
 
 #[derive(Clone, PartialEq, Eq)]
-pub(in crate::archive) struct Sample {
+pub(crate) struct Sample {
     dtype: DType,
     width: usize,
     bytes: Vec<u8>,
@@ -26,7 +26,7 @@ pub(in crate::archive) struct Sample {
 
 impl Sample {
     /// `head` has a tensor's first [`HEAD_COUNT`] elements or more, or else all of them.
-    pub(in crate::archive) fn of(dtype: DType, head: &[u8]) -> Result<Self> {
+    pub(crate) fn of(dtype: DType, head: &[u8]) -> Result<Self> {
         let width = dtype.width()?;
         let count = (head.len() / width).min(HEAD_COUNT);
         // An odd step visits every column of rows whose length is a power of two.
@@ -60,7 +60,7 @@ impl Sample {
     }
 
     /// Whether each element is nearer to its own partner in `base` than to a chance one.
-    pub(super) fn is_related_to(&self, base: &Self) -> bool {
+    pub(crate) fn is_related_to(&self, base: &Self) -> bool {
         let mut shuffled = base.bytes.clone();
         shuffled.rotate_left(self.count() / 2 * self.width);
         let distance = self.distance(base);

@@ -58,7 +58,7 @@ impl<'a> Stock<'a> {
                     let header = Arc::new(tensor.header.with_segments_of(&stored.header));
                     fetcher.decoder = Arc::new(SegmentDecoder::new(&header, self.base_name(), self.workspace)?);
                 }
-                return Ok(Box::new(ArchivedTensor::new(fetcher, self.workspace, meter)));
+                return Ok(Box::new(ArchivedTensor::new(fetcher, self.workspace, meter).listed_as(info)));
             }
             _ => info.layout()?,
         };
