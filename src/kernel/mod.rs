@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod bitround;
+pub(crate) mod bmi2;
 pub(crate) mod bounded;
 pub(crate) mod cast;
 pub(crate) mod deflate;
@@ -16,5 +17,6 @@ pub(crate) mod stream;
 pub(crate) mod swap;
 pub(crate) mod threshold;
 pub(crate) mod transpose;
+mod word;
 
 pub(crate) use level::{Isa, Level};

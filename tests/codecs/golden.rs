@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use crate::bounded::FLOATS;
 use crate::data::{KINDS, Kind, ROW, fixed_width_types, make};
-use crate::{encode, interpolation, names, ready, reference, with_threads};
+use crate::{encode, interpolation, measured, names, ready, reference, with_threads};
 
 fn golden() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")
@@ -79,7 +79,7 @@ fn every_golden_archive_decodes_at_every_level() {
 fn the_golden_archives_have_every_codec_and_stage() {
     let (mut codecs, mut stages) = (BTreeSet::new(), BTreeSet::new());
     for release in golden().read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        let files = ["codecs.ndp", "stages.ndp", "interpolation.ndp"].map(|file| release.join(file));
+        let files = ["codecs.ndp", "stages.ndp", "interpolation.ndp", "measured.ndp"].map(|file| release.join(file));
         for reader in files.iter().filter(|file| file.exists()).map(|file| Reader::open(file).unwrap()) {
             for index in 0..reader.tensors().len() {
                 let array = reader.read_compressed(index).unwrap();
@@ -181,6 +181,17 @@ fn make_interpolation(mut making: Making) {
     making.finish();
 }
 
+fn make_measured(mut making: Making) {
+    for measured::Case { name, dtype, shape, elements } in measured::small_cases() {
+        making.add(&name, "EXACT", &Array::from_memory(dtype, &shape, Order::C, Memory::from_vec(elements)).unwrap());
+    }
+    making.finish();
+}
+
+#[test]
+#[ignore]
+fn tmp_make() { make_measured(Making::new(golden().join("0.2.0/measured.ndp"))); }
+
 fn make_layouts(mut making: Making) {
     making.writer.set_metadata("größe", "klein").unwrap();
     making.listing += "größe = klein\n";
@@ -229,6 +240,7 @@ fn make_golden_archives() {
     make_codecs(Making::new(folder.join("codecs.ndp")));
     make_stages(Making::new(folder.join("stages.ndp")));
     make_interpolation(Making::new(folder.join("interpolation.ndp")));
+    make_measured(Making::new(folder.join("measured.ndp")));
     make_layouts(Making::new(folder.join("layouts.ndp")));
     make_unfinished(&folder.join("unfinished.ndp"));
     make_folder(&folder.join("folder.ndp"));

@@ -1,10 +1,12 @@
 //! What the type and the shape tell the encoder about its words.
 
+use std::ops::Range;
+
 use half::{bf16, f16};
 
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::kernel::exact::predict::value;
+use crate::kernel::exact::predict::{self, value};
 use crate::kernel::exact::with_width;
 
 /// Neighbours are looked for along this many of the last dimensions.
@@ -94,6 +96,18 @@ impl WordInfo {
     #[inline]
     pub(super) fn word(&self, words: &[u8], at: usize) -> Option<u64> {
         with_width!(self.width, W => words.as_chunks::<W>().0.get(at).map(|&word| value(word)))
+    }
+
+    /// The first of the places that holds `word`, if any. They may reach past the words.
+    pub(super) fn find(&self, words: &[u8], places: Range<usize>, word: u64) -> Option<usize> {
+        with_width!(self.width, W => {
+            let words = words.as_chunks::<W>().0;
+            let words = words.get(places.start..places.end.min(words.len()))?;
+            let word = predict::word::<W>(word);
+            // As a rule it is absent, which a loop with no exit tells fastest.
+            let is_there = words.iter().fold(false, |is_there, &other| is_there | (other == word));
+            is_there.then(|| words.iter().position(|&other| other == word))?.map(|at| places.start + at)
+        })
     }
 
     #[inline]

@@ -44,9 +44,9 @@ impl Plan {
         &self.lags[..self.lag_count]
     }
 
-    /// The number of passes over the words before they are split.
+    /// The number of passes over the words before they are split. The last difference folds too.
     pub fn passes(&self) -> usize {
-        self.lag_count + usize::from(self.center.is_some())
+        self.lag_count.max(self.center.is_some().into())
     }
 
     fn with_lag(mut self, lag: usize) -> Self {

@@ -71,7 +71,7 @@ pub(super) fn eight(bytes: &[u8], at: usize) -> u64 {
 }
 
 /// The bytes in the first sample of a plane, which tells whether a larger one is worth taking.
-const PILOT_BYTES: usize = 512;
+pub(super) const PILOT_BYTES: usize = 512;
 /// The pairs of bytes in it.
 const PILOT_PAIRS: usize = PILOT_BYTES * PILOT_BYTES / 2;
 /// Evenly spread bytes make one pair in 256 equal. Noise may have a fifth more, which is a quarter of a bit.
@@ -86,6 +86,24 @@ const MIN_BYTES_PER_SAMPLED: usize = 7;
 /// If every byte of a sample is seen this often, there are hardly any that it missed.
 const WELL_SEEN: u32 = 9;
 
+/// Where the runs of eight start that make up the first sample of `count` bytes.
+pub(super) fn pilot_places(count: usize) -> impl Iterator<Item = usize> {
+    spread(count, PILOT_BYTES / 8, 8)
+}
+
+/// Whether that sample is too evenly spread for the plane to be worth coding.
+pub(super) fn is_noise(pilot: &[u8; PILOT_BYTES]) -> bool {
+    count_pilot(pilot.as_chunks().0.iter().copied()).1 < NOISE_PAIRS
+}
+
+/// How often each byte occurs, and the pairs of bytes that are equal.
+fn count_pilot(eights: impl Iterator<Item = [u8; 8]>) -> ([u16; 256], usize) {
+    let mut counts = [0_u16; 256];
+    eights.for_each(|eight| eight.into_iter().for_each(|byte| counts[usize::from(byte)] += 1));
+    let squares: u32 = counts.iter().map(|&count| u32::from(count) * u32::from(count)).sum();
+    (counts, (squares as usize - PILOT_BYTES) / 2)
+}
+
 /// How often each byte occurs in a plane, or in a sample of it.
 pub(in crate::codec) struct Histogram {
     pub counts: [u32; 256],
@@ -94,18 +112,14 @@ pub(in crate::codec) struct Histogram {
 
 impl Histogram {
     /// `None` if a first look finds the bytes too evenly spread to be worth coding.
-    pub fn unless_noise(bytes: &[u8]) -> Option<Self> {
+    ///
+    /// Beside stored planes, a code's flaws are a smaller share of the size, so it is fitted to a smaller sample.
+    pub fn unless_noise(bytes: &[u8], is_beside_stored: bool) -> Option<Self> {
         if bytes.len() < PILOT_BYTES {
             return Some(Self::of(bytes, PILOT_BYTES));
         }
-        let mut counts = [0_u16; 256];
-        let mut equal_pairs = 0;
-        for at in spread(bytes.len(), PILOT_BYTES / 8, 8) {
-            for byte in eight(bytes, at).to_le_bytes() {
-                equal_pairs += usize::from(counts[usize::from(byte)]);
-                counts[usize::from(byte)] += 1;
-            }
-        }
+        let eights = pilot_places(bytes.len()).map(|at| eight(bytes, at).to_le_bytes());
+        let (counts, equal_pairs) = count_pilot(eights);
         if equal_pairs < NOISE_PAIRS {
             return None;
         }
@@ -114,7 +128,8 @@ impl Histogram {
         }
         let distinct = counts.iter().map(|&count| u16::from(count > 0)).sum::<u16>();
         let wanted = (SAMPLE_BYTES_PER_SYMBOL * usize::from(distinct)).min(bytes.len() / MIN_BYTES_PER_SAMPLED);
-        Some(Self::of(bytes, wanted.max(MIN_SAMPLE_BYTES)))
+        let wanted = wanted.max(MIN_SAMPLE_BYTES);
+        Some(Self::of(bytes, if is_beside_stored { wanted / 2 } else { wanted }))
     }
 
     /// Counts about `wanted` of the bytes.

@@ -1,6 +1,6 @@
 //! The inner loops of deltas.
 //!
-//! The arithmetic is in plain loops over [`Word`](word::Word)s, which the compiler vectorizes for each level. Masks
+//! The arithmetic is in plain loops over [`Word`]s, which the compiler vectorizes for each level. Masks
 //! come from EXACT's [`Simd`](super::exact::simd::Simd) operations, and *mask* and *padded* mean what they do there.
 
 mod bits;
@@ -8,11 +8,10 @@ pub(crate) mod classes;
 pub(crate) mod grid;
 pub(crate) mod places;
 pub(crate) mod subtract;
-mod word;
 
 use super::Level;
 use super::exact::simd::dispatch;
-use word::{Word, with_word};
+use super::word::{Word, with_word};
 
 /// Makes +0 of each float whose magnitude, as bits, is above `last_number`.
 pub(crate) fn clear_nans(level: Level, width: usize, last_number: u64, floats: &mut [u8]) {

@@ -1,6 +1,6 @@
 //! Finds the places of some words, and moves those words out and back.
 
-use super::word::{Word, with_word};
+use crate::kernel::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::{Simd, dispatch};
 

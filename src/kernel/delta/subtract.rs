@@ -1,7 +1,7 @@
 //! Differences of words, counted in last places.
 
 use super::widen;
-use super::word::{Word, with_word};
+use crate::kernel::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::dispatch;
 

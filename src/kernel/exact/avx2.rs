@@ -32,14 +32,9 @@ impl Avx2 {
         }
 
         // Shuffles work within halves, so the upper half gets its own 16 bytes: those after the `used` ones.
-        fn pick(self, side: Side<'_, __m256i>, used: usize, order: __m256i) -> __m256i {
-            match side {
-                Side::Splat(vector) => vector,
-                Side::Bytes(bytes) => {
-                    let bytes = &bytes[..32];
-                    _mm256_shuffle_epi8(_mm256_loadu2_m128i(bytes[used..][..16].as_ptr().cast(), bytes.as_ptr().cast()), order)
-                }
-            }
+        fn pick(self, bytes: &[u8], used: usize, order: __m256i) -> __m256i {
+            let bytes = &bytes[..32];
+            _mm256_shuffle_epi8(_mm256_loadu2_m128i(bytes[used..][..16].as_ptr().cast(), bytes.as_ptr().cast()), order)
         }
     }
 }
@@ -117,31 +112,69 @@ impl Simd for Avx2 {
         }
 
         fn compress(self, vector: __m256i, mask: u64, to: &mut [u8]) {
-            let (low, high) = (_mm256_castsi256_si128(vector), _mm256_extracti128_si256::<1>(vector));
-            let eights = [low, _mm_unpackhi_epi64(low, low), high, _mm_unpackhi_epi64(high, high)];
-            let (to, mut kept) = (&mut to[..32], 0);
-            for (index, eight) in eights.into_iter().enumerate() {
-                let bits = (mask >> (8 * index)) as u8;
-                let order = _mm_loadl_epi64(SET_POSITIONS[usize::from(bits)].as_ptr().cast());
-                _mm_storel_epi64(to[kept..][..8].as_mut_ptr().cast(), _mm_shuffle_epi8(eight, order));
-                kept += bits.count_ones() as usize;
-            }
+            let to = &mut to[..32];
+            let order = |bits: u16| {
+                let [low, high] = bits.to_le_bytes();
+                // The second eight's positions, moved up past the first's by loading some of the zeros before them.
+                let later = &LATER_POSITIONS[16 * usize::from(high) + 8 - low.count_ones() as usize..][..16];
+                _mm_or_si128(_mm_loadl_epi64(SET_POSITIONS[usize::from(low)].as_ptr().cast()), _mm_loadu_si128(later.as_ptr().cast()))
+            };
+            let first = _mm_shuffle_epi8(_mm256_castsi256_si128(vector), order(mask as u16));
+            let second = _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(vector), order((mask >> 16) as u16));
+            _mm_storeu_si128(to.as_mut_ptr().cast(), first);
+            _mm_storeu_si128(to[(mask as u16).count_ones() as usize..][..16].as_mut_ptr().cast(), second);
         }
 
         fn merge(self, mask: u64, clear: Side<'_, __m256i>, set: Side<'_, __m256i>) -> __m256i {
-            let lanes = self.lanes_of(mask);
-            // Minus the number of set bits up to each lane, within its half.
-            let mut sums = self.add(lanes, _mm256_slli_epi64::<8>(lanes));
-            sums = self.add(sums, _mm256_slli_epi64::<16>(sums));
-            sums = self.add(sums, _mm256_slli_epi64::<32>(sums));
-            let eighth = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0707_0707_0707_0707, -1));
-            sums = self.add(sums, _mm256_shuffle_epi8(sums, eighth));
-            let places = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0F0E_0D0C_0B0A_0908, 0x0706_0504_0302_0100));
-            // A clear lane takes the byte at its place less the set bits so far, and a set one that at their number less 1.
-            let ones = (mask as u16).count_ones() as usize;
-            let clear = self.pick(clear, 16 - ones, self.add(places, sums));
-            let set = self.pick(set, ones, _mm256_xor_si256(sums, self.splat(0xFF)));
-            _mm256_blendv_epi8(clear, set, lanes)
+            let [a, b, c, d] = (mask as u32).to_le_bytes().map(usize::from);
+            let [first, second] = &MERGE_ORDERS.0;
+            let order = self.add(
+                _mm256_loadu2_m128i(first[c].as_ptr().cast(), first[a].as_ptr().cast()),
+                _mm256_loadu2_m128i(second[d].as_ptr().cast(), second[b].as_ptr().cast()),
+            );
+            let (ones, inverse) = ((mask as u16).count_ones() as usize, _mm256_xor_si256(order, self.splat(0xFF)));
+            match (clear, set) {
+                (Side::Splat(clear), Side::Splat(set)) => _mm256_blendv_epi8(clear, set, self.lanes_of(mask)),
+                (Side::Splat(clear), Side::Bytes(set)) => _mm256_blendv_epi8(self.pick(set, ones, order), clear, order),
+                (Side::Bytes(clear), Side::Splat(set)) => _mm256_blendv_epi8(set, self.pick(clear, 16 - ones, inverse), order),
+                (Side::Bytes(clear), Side::Bytes(set)) => self.or(self.pick(clear, 16 - ones, inverse), self.pick(set, ones, order)),
+            }
         }
     }
 }
+
+/// For each 8-bit mask, eight zeros and then 8 more than each of its [`SET_POSITIONS`].
+static LATER_POSITIONS: [u8; 16 * 257] = {
+    let mut table = [0; _];
+    let mut at = 0;
+    while at < 8 * 256 {
+        table[at / 8 * 16 + 8 + at % 8] = 8 + SET_POSITIONS[at / 8][at % 8];
+        at += 1;
+    }
+    table
+};
+
+#[repr(align(64))]
+struct MergeOrders([[[u8; 16]; 256]; 2]);
+
+/// The shares that the first and the second byte of a 16-bit mask have in the shuffle that merges under it.
+///
+/// In their sum, a set lane has the place of its byte. A clear lane has the inverse of its own, so the top bit, which
+/// shuffles in a zero. Either grows by one with each set bit before it.
+static MERGE_ORDERS: MergeOrders = {
+    let mut orders = [[[0; 16]; 256]; 2];
+    let mut mask = 0;
+    while mask < 256 {
+        let (mut lane, mut ones) = (0, 0);
+        while lane < 8 {
+            let is_set = mask >> lane & 1 != 0;
+            orders[0][mask][lane] = if is_set { ones } else { !(lane as u8 - ones) };
+            orders[1][mask][8 + lane] = if is_set { ones } else { !(8 + lane as u8 - ones) };
+            orders[0][mask][8 + lane] = mask.count_ones() as u8;
+            ones += is_set as u8;
+            lane += 1;
+        }
+        mask += 1;
+    }
+    MergeOrders(orders)
+};

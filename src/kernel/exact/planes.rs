@@ -3,17 +3,17 @@
 //! With `gather_exponent`, the top two bytes `seeeeeee emmmmmmm` of each word become `eeeeeeee smmmmmmm`.
 
 use super::simd::{MAX_LANES, Simd, dispatch};
-use super::{Run, with_width};
+use super::{Prefetcher, Run, with_width};
 use crate::kernel::Level;
 use crate::kernel::stream::Fence;
 
 /// The most bytes in a word.
 pub(crate) const MAX_WIDTH: usize = 8;
 
-/// Writes byte `i` of each word to `planes[i]`. The planes are padded.
-pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &mut [&mut [u8]]) {
+/// Writes byte `i` of each word to `planes[i]`. They need no padding.
+pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &mut [&mut [u8]], prefetcher: &mut Prefetcher) {
     #[inline(always)]
-    fn step<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool, planes: &mut [&mut [u8]], at: usize) {
+    fn step<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool) -> [S::Vector; W] {
         let mut vectors = [simd.splat(0); W];
         for (index, vector) in vectors.iter_mut().enumerate() {
             *vector = simd.load(&words[index * S::LANES..]);
@@ -29,28 +29,35 @@ pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &
             (*top, *next) =
                 (simd.mix(0xFE, simd.add(*top, *top), simd.shift_down(*next, 7)), simd.mix(0x80, *top, *next));
         }
-        for index in 0..W {
-            simd.store(vectors[index], &mut planes[index][at..]);
-        }
+        vectors
     }
     #[inline(always)]
-    fn lanes<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool, planes: &mut [&mut [u8]]) {
+    fn lanes<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool, planes: &mut [&mut [u8]], prefetcher: &mut Prefetcher) {
+        let count = words.len() / W;
+        let mut planes = planes.iter_mut();
+        let mut planes: [&mut [u8]; W] = std::array::from_fn(|_| &mut planes.next().expect("a plane a byte")[..count]);
         let whole = words.chunks_exact(W * S::LANES);
         let (rest, mut at) = (whole.remainder(), 0);
         for words in whole {
-            step::<S, W>(simd, words, gather, planes, at);
+            for (vector, plane) in step::<S, W>(simd, words, gather).into_iter().zip(&mut planes) {
+                simd.store(vector, &mut plane[at..]);
+            }
+            if (at * W).is_multiple_of(256) { prefetcher.lines(prefetcher.2); }
             at += S::LANES;
         }
         if !rest.is_empty() {
             let mut padded = [0; MAX_WIDTH * MAX_LANES];
             padded[..rest.len()].copy_from_slice(rest);
-            step::<S, W>(simd, &padded, gather, planes, at);
+            for (vector, plane) in step::<S, W>(simd, &padded, gather).into_iter().zip(&mut planes) {
+                simd.store(vector, &mut padded);
+                plane[at..].copy_from_slice(&padded[..count - at]);
+            }
         }
     }
-    with_width!(planes.len(), W => dispatch!(level, simd => lanes::<_, W>(simd, words, gather_exponent, planes)))
+    with_width!(planes.len(), W => dispatch!(level, simd => lanes::<_, W>(simd, words, gather_exponent, planes, prefetcher)))
 }
 
-/// Undoes [`split`]. These planes need no padding.
+/// Undoes [`split`].
 pub(crate) fn join(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8]) {
     with_width!(planes.len(), W => {
         let joiner = Joiner::<W>::new(planes, gather_exponent);
@@ -59,10 +66,10 @@ pub(crate) fn join(level: Level, planes: &[Run<'_>], gather_exponent: bool, word
 }
 
 /// [`join`], with stores that bypass the cache.
-pub(crate) fn join_streaming(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8]) {
+pub(crate) fn join_streaming(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8], prefetcher: &mut Prefetcher) {
     with_width!(planes.len(), W => {
         let joiner = Joiner::<W>::new(planes, gather_exponent);
-        dispatch!(level, simd => joiner.stream(simd, words))
+        dispatch!(level, simd => joiner.stream(simd, words, prefetcher))
     })
 }
 
@@ -98,7 +105,7 @@ impl<'a, const W: usize> Joiner<'a, W> {
     }
 
     #[inline(always)]
-    fn stream<S: Simd>(self, simd: S, words: &mut [u8]) {
+    fn stream<S: Simd>(self, simd: S, words: &mut [u8], prefetcher: &mut Prefetcher) {
         // Cache lines can only be streamed if they start at a word.
         let to_line = words.as_ptr().addr().wrapping_neg() % MAX_LANES;
         let head = if to_line.is_multiple_of(W) { to_line.min(words.len()) } else { words.len() };
@@ -109,6 +116,7 @@ impl<'a, const W: usize> Joiner<'a, W> {
                 // SAFETY: `rest` starts on a cache line, and nothing else can reach these bytes until the fence.
                 unsafe { simd.stream(vector, &mut words[index * S::LANES..]) };
             }
+            if ((at - head.len() / W) * W).is_multiple_of(256) { prefetcher.lines(prefetcher.2); }
             at += S::LANES;
         }
         for (at, words) in [(0, head), (at, whole.into_remainder())] {

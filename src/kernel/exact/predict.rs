@@ -3,6 +3,7 @@
 use super::simd::{Simd, dispatch};
 use super::with_width;
 use crate::kernel::Level;
+use crate::kernel::word::{Word, with_word};
 
 /// The value of a little-endian word.
 #[inline(always)]
@@ -28,22 +29,24 @@ pub(crate) fn zigzag<const W: usize>(signed: u64) -> u64 {
     value(word::<W>(signed << 1 ^ negative.wrapping_neg()))
 }
 
-/// Undoes [`zigzag`].
-#[inline(always)]
-pub(crate) fn unzigzag(folded: u64) -> u64 {
-    folded >> 1 ^ (folded & 1).wrapping_neg()
-}
-
-/// Writes each word less the one `lag` places before it. The first `lag` words are copied.
-pub(crate) fn difference(level: Level, width: usize, words: &[u8], lag: usize, differences: &mut [u8]) {
+/// Writes each word less the one `lag` places before it, which is zero for the first `lag` words. With a center, it
+/// goes on to [`fold`] the differences.
+pub(crate) fn difference(level: Level, width: usize, words: &[u8], lag: usize, center: Option<u64>, to: &mut [u8]) {
     #[inline(always)]
-    fn all<const W: usize>(words: &[[u8; W]], lag: usize, differences: &mut [[u8; W]]) {
-        differences[..lag].copy_from_slice(&words[..lag]);
-        for ((difference, &now), &before) in differences[lag..].iter_mut().zip(&words[lag..]).zip(words) {
-            *difference = word(value(now).wrapping_sub(value(before)));
+    fn all<T: Word>(words: &[u8], lag: usize, to: &mut [u8], finish: impl Fn(T) -> T) {
+        let words = T::all(words);
+        let (first, rest) = T::all_mut(to).split_at_mut(lag);
+        for (to, &now) in first.iter_mut().zip(words) {
+            *to = finish(T::load(now)).store();
+        }
+        for ((to, &now), &before) in rest.iter_mut().zip(&words[lag..]).zip(words) {
+            *to = finish(T::load(now).minus(T::load(before))).store();
         }
     }
-    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks().0, lag, differences.as_chunks_mut().0)))
+    with_word!(width, T => dispatch!(level, _ => match center.map(T::of) {
+        None => all::<T>(words, lag, to, |difference| difference),
+        Some(center) => all::<T>(words, lag, to, |difference| difference.minus(center).zigzag()),
+    }))
 }
 
 /// Undoes [`difference`] in place.
@@ -67,25 +70,22 @@ pub(crate) fn accumulate(level: Level, width: usize, words: &mut [u8], lag: usiz
     }
     #[inline(always)]
     fn all<S: Simd, const W: usize>(simd: S, bytes: &mut [u8], lag: usize) {
+        let lag_bytes = lag * W;
         let mut done = 0;
-        if lag.is_power_of_two() && lag * W <= S::LANES {
-            near::<S, W>(simd, bytes, lag * W);
-            done = bytes.len() / S::LANES * S::LANES / W;
+        if lag_bytes > S::LANES {
+            done = lag_bytes;
+            while done + S::LANES <= bytes.len() {
+                let (before, now) = bytes[done - lag_bytes..done + S::LANES].split_at_mut(lag_bytes);
+                simd.store(simd.add_words::<W>(simd.load(now), simd.load(before)), now);
+                done += S::LANES;
+            }
+        } else if lag.is_power_of_two() {
+            near::<S, W>(simd, bytes, lag_bytes);
+            done = bytes.len() / S::LANES * S::LANES;
         }
         let words = bytes.as_chunks_mut::<W>().0;
-        if lag * W <= S::LANES {
-            for at in done.max(lag)..words.len() {
-                words[at] = word(value(words[at]).wrapping_add(value(words[at - lag])));
-            }
-            return;
-        }
-        let mut rows = words.chunks_mut(lag);
-        let Some(mut above) = rows.next() else { return };
-        for row in rows {
-            for (now, &before) in row.iter_mut().zip(&*above) {
-                *now = word(value(*now).wrapping_add(value(before)));
-            }
-            above = row;
+        for at in (done / W).max(lag)..words.len() {
+            words[at] = word(value(words[at]).wrapping_add(value(words[at - lag])));
         }
     }
     with_width!(width, W => dispatch!(level, simd => all::<_, W>(simd, words, lag)))
@@ -94,21 +94,21 @@ pub(crate) fn accumulate(level: Level, width: usize, words: &mut [u8], lag: usiz
 /// Writes the [`zigzag`] of each word less `center`.
 pub(crate) fn fold(level: Level, width: usize, words: &[u8], center: u64, folded: &mut [u8]) {
     #[inline(always)]
-    fn all<const W: usize>(words: &[[u8; W]], center: u64, folded: &mut [[u8; W]]) {
-        for (folded, &now) in folded.iter_mut().zip(words) {
-            *folded = word(zigzag::<W>(value(now).wrapping_sub(center)));
+    fn all<T: Word>(words: &[u8], center: T, folded: &mut [u8]) {
+        for (folded, &now) in T::all_mut(folded).iter_mut().zip(T::all(words)) {
+            *folded = T::load(now).minus(center).zigzag().store();
         }
     }
-    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks().0, center, folded.as_chunks_mut().0)))
+    with_word!(width, T => dispatch!(level, _ => all(words, T::of(center), folded)))
 }
 
 /// Undoes [`fold`] in place.
 pub(crate) fn unfold(level: Level, width: usize, words: &mut [u8], center: u64) {
     #[inline(always)]
-    fn all<const W: usize>(words: &mut [[u8; W]], center: u64) {
-        for now in words {
-            *now = word(unzigzag(value(*now)).wrapping_add(center));
+    fn all<T: Word>(words: &mut [u8], center: T) {
+        for now in T::all_mut(words) {
+            *now = T::load(*now).unzigzag().plus(center).store();
         }
     }
-    with_width!(width, W => dispatch!(level, _ => all::<W>(words.as_chunks_mut().0, center)))
+    with_word!(width, T => dispatch!(level, _ => all(words, T::of(center))))
 }

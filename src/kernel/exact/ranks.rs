@@ -3,7 +3,7 @@
 use super::Prefetcher;
 pub(crate) use super::simd::ByteMap;
 use super::simd::{Simd, dispatch};
-use super::strips::{self, STRIP, Strip, get, live, put, vectors};
+use super::strips::{self, Bits, STRIP, Strip, get, live, put, vectors};
 use crate::kernel::Level;
 
 /// Gives each symbol its rank.
@@ -123,28 +123,65 @@ impl Node<'_> {
         earlier_ones
     }
 
-    /// Writes bit `bit` of each `rank - first` as a mask.
-    pub(crate) fn slice(self, level: Level, first: u8, bit: u8, mask: &mut [u8]) {
-        dispatch!(level, simd => self.slice_lanes(simd, first, bit, mask))
-    }
-
-    #[inline(always)]
-    fn slice_lanes<S: Simd>(self, simd: S, first: u8, bit: u8, mask: &mut [u8]) {
-        let (Self { ranks, count, prefetcher }, minus_first, bit) =
-            (self, simd.splat(first.wrapping_neg()), simd.splat(1 << bit));
-        strips::writing(
-            mask,
-            count,
-            #[inline(always)]
-            |at, len, bits| {
-                let ranks = &ranks[at..at + STRIP];
-                for lane in vectors::<S>() {
-                    let offsets = simd.add(simd.load(&ranks[lane..]), minus_first);
-                    put::<S>(bits, lane, simd.equal(simd.and(offsets, bit), bit) & live::<S>(len, lane));
+    /// Writes the low `bits` bits of each `rank - first` as that many masks in a row, the highest first.
+    pub(crate) fn slice(self, level: Level, first: u8, bits: u8, masks: &mut [u8]) {
+        let Self { ranks, count, prefetcher } = self;
+        dispatch!(level, simd => {
+            let minus_first = simd.splat(first.wrapping_neg());
+            slice_lanes(simd, ranks, count, count.div_ceil(8), masks, prefetcher, #[inline(always)] |mut strip| {
+                for vector in &mut strip[..STRIP / lanes_of(simd)] {
+                    *vector = simd.shift_up(simd.add(*vector, minus_first), 8 - i32::from(bits));
                 }
-                prefetcher.step();
-            },
-        );
+                strip
+            })
+        })
+    }
+}
+
+/// Writes the top bits of what `map` has for each of `count` padded symbols, the highest first, as masks of `stride`
+/// bytes. Their bytes past the symbols are left as they are.
+pub(crate) fn slice_mapped(level: Level, symbols: &[u8], count: usize, map: &ByteMap, stride: usize, masks: &mut [u8], prefetcher: &mut Prefetcher) {
+    dispatch!(level, simd => slice_lanes(simd, symbols, count, stride, masks, prefetcher, #[inline(always)] |strip| simd.lookup(map, strip)))
+}
+
+fn lanes_of<S: Simd>(_: S) -> usize {
+    S::LANES
+}
+
+#[inline(always)]
+fn slice_lanes<S: Simd>(
+    simd: S,
+    bytes: &[u8],
+    count: usize,
+    stride: usize,
+    masks: &mut [u8],
+    prefetcher: &mut Prefetcher,
+    to_top_bits: impl Fn(Strip<S>) -> Strip<S>,
+) {
+    #[inline(always)]
+    fn take_top_bits<S: Simd>(simd: S, strip: &mut Strip<S>, len: usize, bits: &mut Bits) {
+        for lane in vectors::<S>() {
+            let vector = &mut strip[lane / S::LANES];
+            put::<S>(bits, lane, simd.at_least(*vector, simd.splat(0x80)) & live::<S>(len, lane));
+            *vector = simd.add(*vector, *vector);
+        }
+    }
+    let (mask_count, rest) = (masks.len() / stride, count % STRIP);
+    for at in (0..count - rest).step_by(STRIP) {
+        let mut strip = to_top_bits(strips::load(simd, &bytes[at..at + STRIP]));
+        for mask in 0..mask_count {
+            let bits = masks[mask * stride + at / 8..].first_chunk_mut().expect("a mask has room for each strip");
+            take_top_bits(simd, &mut strip, STRIP, bits);
+        }
+        prefetcher.step();
+    }
+    if rest > 0 {
+        let mut strip = to_top_bits(strips::load(simd, &bytes[count - rest..][..STRIP]));
+        for mask in masks.chunks_exact_mut(stride) {
+            let mut bits = Bits::default();
+            take_top_bits(simd, &mut strip, rest, &mut bits);
+            mask[(count - rest) / 8..count.div_ceil(8)].copy_from_slice(&bits[..rest.div_ceil(8)]);
+        }
     }
 }
 

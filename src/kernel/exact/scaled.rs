@@ -2,10 +2,11 @@
 //!
 //! All arithmetic is in float64, one element at a time, and the compiler vectorizes it for each level.
 
-use super::predict::{unzigzag, value, word, zigzag};
+use super::predict::{value, word};
 use super::simd::dispatch;
 use super::with_width;
 use crate::kernel::Level;
+use crate::kernel::word::{Word, with_word};
 
 /// Adding this to a number below 2^51 leaves it, rounded to a whole one, in the low bits.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
@@ -36,7 +37,12 @@ impl Grid {
     /// Where a number lies, in steps.
     #[inline(always)]
     pub fn index_of(self, number: f64) -> f64 {
-        (number * self.divisor - self.offset) * self.step.recip()
+        self.index_if::<true>(number)
+    }
+
+    #[inline(always)]
+    fn index_if<const DIVIDES: bool>(self, number: f64) -> f64 {
+        (if DIVIDES { number * self.divisor } else { number } - self.offset) * self.step.recip()
     }
 
     /// The bits of a point, as a float of `W` bytes.
@@ -111,27 +117,34 @@ pub(crate) fn quantize(
     fn all<const W: usize, const DIVIDES: bool>(
         floats: &[u8],
         grid: Grid,
-        fill: Option<u64>,
-        fallback: f64,
+        fill: Option<[u8; W]>,
+        fallback: i32,
         indices: &mut [u8],
     ) -> Summary {
-        let has_holes = fill.is_some();
-        let fill = value(word::<W>(fill.unwrap_or(0)));
         let mut summary = Summary::EMPTY;
         for (bytes, &now) in indices.as_chunks_mut::<4>().0.iter_mut().zip(floats.as_chunks::<W>().0) {
-            let is_present = !has_holes | (value(now) != fill);
-            let steps = grid.index_of(float(now));
-            let rounded = if is_present & (steps.abs() < MAX_INDEX) { steps } else { fallback } + ROUNDER;
-            let index = rounded.to_bits() as i32;
+            let is_present = fill.is_none() | differ(now, fill.unwrap_or([0; W]));
+            let steps = grid.index_if::<DIVIDES>(float(now));
+            let rounded = steps + ROUNDER;
+            let has_index = is_present & (steps.abs() < MAX_INDEX);
+            let index = if has_index { rounded.to_bits() as i32 } else { fallback };
             *bytes = index.to_le_bytes();
-            let is_miss = is_present & (grid.point_if::<W, DIVIDES>(rounded - ROUNDER) != value(now));
+            let is_off = differ(word(grid.point_if::<W, DIVIDES>(rounded - ROUNDER)), now);
+            let is_miss = is_present & (is_off | !has_index);
             summary = summary.with(Summary { least: index, greatest: index, misses: is_miss.into() });
         }
         summary
     }
     with_grid!(width, grid, W, DIVIDES => {
-        dispatch!(level, _ => all::<W, DIVIDES>(floats, grid, fill, fallback.into(), indices))
+        let fill = fill.map(word);
+        dispatch!(level, _ => all::<W, DIVIDES>(floats, grid, fill, fallback, indices))
     })
+}
+
+/// Compares floats as bits, in their own width.
+#[inline(always)]
+fn differ<const W: usize>(a: [u8; W], b: [u8; W]) -> bool {
+    if W == 4 { value(a) as u32 != value(b) as u32 } else { value(a) != value(b) }
 }
 
 /// Writes each int32 less `least`, in `narrow` bytes.
@@ -173,24 +186,24 @@ pub(crate) fn restore(
     }))
 }
 
-/// Replaces each point by its correction: the [`zigzag`] of the float less the point, both read as integers.
+/// Replaces each point by its correction: the zigzag of the float less the point, both read as integers.
 pub(crate) fn subtract(level: Level, width: usize, floats: &[u8], points: &mut [u8]) {
     #[inline(always)]
-    fn all<const W: usize>(floats: &[[u8; W]], points: &mut [[u8; W]]) {
-        for (point, &float) in points.iter_mut().zip(floats) {
-            *point = word(zigzag::<W>(value(float).wrapping_sub(value(*point))));
+    fn all<T: Word>(floats: &[u8], points: &mut [u8]) {
+        for (point, &float) in T::all_mut(points).iter_mut().zip(T::all(floats)) {
+            *point = T::load(float).minus(T::load(*point)).zigzag().store();
         }
     }
-    with_width!(width, W => dispatch!(level, _ => all::<W>(floats.as_chunks().0, points.as_chunks_mut().0)))
+    with_word!(width, T => dispatch!(level, _ => all::<T>(floats, points)))
 }
 
 /// Undoes [`subtract`]: turns each point into its float.
 pub(crate) fn correct(level: Level, width: usize, corrections: &[u8], points: &mut [u8]) {
     #[inline(always)]
-    fn all<const W: usize>(corrections: &[[u8; W]], points: &mut [[u8; W]]) {
-        for (point, &correction) in points.iter_mut().zip(corrections) {
-            *point = word(value(*point).wrapping_add(unzigzag(value(correction))));
+    fn all<T: Word>(corrections: &[u8], points: &mut [u8]) {
+        for (point, &correction) in T::all_mut(points).iter_mut().zip(T::all(corrections)) {
+            *point = T::load(*point).plus(T::load(correction).unzigzag()).store();
         }
     }
-    with_width!(width, W => dispatch!(level, _ => all::<W>(corrections.as_chunks().0, points.as_chunks_mut().0)))
+    with_word!(width, T => dispatch!(level, _ => all::<T>(corrections, points)))
 }

@@ -6,6 +6,10 @@ use super::predict::{value, word};
 use super::simd::dispatch;
 use super::with_width;
 use crate::kernel::Level;
+use crate::kernel::word::Word;
+
+/// The words in one turn of a scalar loop.
+const UNROLLED: usize = 8;
 
 /// Evaluates `$body` with the constants `$N`, an index's width, and `$W`, a word's.
 macro_rules! with_widths {
@@ -28,45 +32,49 @@ pub(crate) fn greatest(level: Level, narrow: usize, indices: &[u8]) -> usize {
 }
 
 /// Writes the entry for each index. An index past the table, which must not be empty, gives its last entry.
-pub(crate) fn look_up(
-    level: Level,
-    narrow: usize,
-    indices: &[u8],
-    width: usize,
-    table: &[u8],
-    stride: usize,
-    words: &mut [u8],
-) {
-    #[inline(always)]
+///
+/// It takes no level, since gathers are slower than plain loads on AMD's CPUs, and on Intel's with recent microcode.
+pub(crate) fn look_up(narrow: usize, indices: &[u8], width: usize, table: &[u8], stride: usize, words: &mut [u8]) {
     fn all<const N: usize, const W: usize>(
         indices: &[[u8; N]],
         table: &[[u8; W]],
         stride: usize,
         words: &mut [[u8; W]],
     ) {
-        let last = table.len().checked_sub(1).expect("a table has entries");
-        // With no branch in it, this becomes a gather on the CPUs where that is faster.
-        let entry = |index: [u8; N]| table[last.min(value(index) as usize)];
+        let last = table.last().expect("a table has entries");
+        let entry = |index: [u8; N]| match table.get(value(index) as usize) {
+            Some(&entry) => entry,
+            None => seldom(*last),
+        };
+        let words = &mut words[..indices.len()];
+        let mut done = 0;
         if stride == 1 {
-            for (word, &index) in words.iter_mut().zip(indices) {
-                *word = entry(index);
+            for (words, indices) in words.as_chunks_mut::<UNROLLED>().0.iter_mut().zip(indices.as_chunks::<UNROLLED>().0) {
+                words.iter_mut().zip(indices).for_each(|(word, &index)| *word = entry(index));
             }
-        } else {
-            let words = &mut words[..indices.len()];
-            for at in (0..indices.len()).step_by(stride) {
-                words[at] = entry(indices[at]);
-            }
+            done = indices.len() / UNROLLED * UNROLLED;
+        }
+        for at in (done..indices.len()).step_by(stride) {
+            words[at] = entry(indices[at]);
         }
     }
     with_widths!(narrow, width, N, W => {
-        dispatch!(level, _ => all::<N, W>(indices.as_chunks().0, table.as_chunks().0, stride, words.as_chunks_mut().0))
+        all::<N, W>(indices.as_chunks().0, table.as_chunks().0, stride, words.as_chunks_mut().0)
     })
 }
 
-/// Stores each word but `fill` in the table at its index, and tells whether no two different words share one.
+/// Keeps a branch that is never taken from becoming arithmetic that is always done.
+#[cold]
+#[inline(never)]
+fn seldom<T>(value: T) -> T {
+    std::hint::black_box(value)
+}
+
+/// Stores each word of 4 or 8 bytes but `fill` in the table at its index, and tells whether no two different words share one.
 ///
-/// The table has one more entry than the indices need, which becomes arbitrary.
+/// The table has one more entry than the indices need. Where no word is stored, an entry becomes the [`vacancy`].
 pub(crate) fn learn(
+    level: Level,
     narrow: usize,
     indices: &[u8],
     width: usize,
@@ -74,25 +82,53 @@ pub(crate) fn learn(
     fill: Option<u64>,
     table: &mut [u8],
 ) -> bool {
-    fn all<const N: usize, const W: usize>(
-        indices: &[[u8; N]],
-        words: &[[u8; W]],
-        fill: Option<u64>,
-        table: &mut [[u8; W]],
-    ) -> bool {
-        // Holes go to the extra entry, which spares a branch.
-        let extra = table.len() - 1;
-        let place = |index: [u8; N], word: [u8; W]| {
-            std::hint::select_unpredictable(Some(value(word)) == fill, extra, value(index) as usize).min(extra)
-        };
-        for (&index, &word) in indices.iter().zip(words) {
-            table[place(index, word)] = word;
+    const BLOCK: usize = 64;
+    #[inline(always)]
+    fn all<const N: usize, T: Word>(indices: &[[u8; N]], words: &[u8], fill: Option<u64>, table: &mut [u8]) -> bool {
+        let (table, vacancy) = (T::all_mut(table), T::of(vacancy(fill)));
+        table.fill(vacancy.store());
+        let extra = table.len() as u32 - 1;
+        for (indices, words) in indices.chunks(BLOCK).zip(T::all(words).chunks(BLOCK)) {
+            // Holes go to the extra entry, which spares a branch.
+            let mut places = [0; BLOCK];
+            let mut holes = 0;
+            for ((place, &index), &word) in places.iter_mut().zip(indices).zip(words) {
+                let is_hole = T::load(word) == vacancy;
+                *place = if is_hole { extra } else { value(index) as u32 };
+                holes += u32::from(is_hole);
+            }
+            if holes > 0 && fill.is_none() {
+                return false;
+            }
+            if holes as usize == BLOCK {
+                continue;
+            }
+            let mut replaced = [vacancy; BLOCK];
+            for ((replaced, &place), &word) in replaced.iter_mut().zip(&places).zip(words) {
+                *replaced = T::load(std::mem::replace(&mut table[place as usize], word));
+            }
+            let mut clashes = 0;
+            for (&replaced, &word) in replaced.iter().zip(words) {
+                clashes += u32::from((replaced != vacancy) & (replaced != T::load(word)));
+            }
+            if clashes > 0 {
+                return false;
+            }
         }
-        indices.iter().zip(words).all(|(&index, &word)| table[place(index, word)] == word)
+        true
     }
-    with_widths!(narrow, width, N, W => {
-        all::<N, W>(indices.as_chunks().0, words.as_chunks().0, fill, table.as_chunks_mut().0)
+    let indices = &indices[..words.len() / width * narrow];
+    dispatch!(level, _ => match (narrow, width) {
+        (1, 4) => all::<1, u32>(indices.as_chunks().0, words, fill, table),
+        (_, 4) => all::<2, u32>(indices.as_chunks().0, words, fill, table),
+        (1, _) => all::<1, u64>(indices.as_chunks().0, words, fill, table),
+        _ => all::<2, u64>(indices.as_chunks().0, words, fill, table),
     })
+}
+
+/// What stands for no word in [`learn`]'s table: the fill value, or else a NaN, on which it gives up.
+pub(crate) fn vacancy(fill: Option<u64>) -> u64 {
+    fill.unwrap_or(u64::MAX)
 }
 
 /// A hash set of words, with linear probing.

@@ -1,15 +1,17 @@
 //! A Huffman code, as the lengths of its symbols.
 
+use super::lengths::{self, ENTRIES, MAX_LENGTH};
 use crate::codec::exact::bytes::{ByteReader, ByteWriter};
 use crate::codec::exact::sample::Histogram;
 use crate::error::{Result, ensure};
 
-pub(super) const MAX_LENGTH: u8 = 15;
 /// The sum of `2^(MAX_LENGTH - length)` over a complete code.
 const COMPLETE: u32 = 1 << MAX_LENGTH;
 /// The entry that stands for every byte without one of its own. Byte `b` has entry `b + 1`.
 pub(super) const ESCAPE: u16 = 0;
-const ENTRIES: usize = 257;
+
+/// For fewer bytes, looking for a faster code takes longer than it saves.
+const MIN_BUNDLED_BYTES: usize = 4096;
 
 /// A complete code: its entries in rising order, each with its length.
 pub(super) struct Code {
@@ -31,7 +33,9 @@ impl Code {
 
     /// The best code for a histogram, and about the size of `count` coded bytes. With `escapes`, it also codes
     /// the bytes that the histogram lacks; without, that must have two bytes or more.
-    pub fn fit(histogram: &Histogram, count: usize, escapes: bool) -> (Self, usize) {
+    ///
+    /// It gives up a little size for speed, and the more so the more planes were stored beside it.
+    pub fn fit(histogram: &Histogram, count: usize, escapes: bool, stored_planes: usize) -> (Self, usize) {
         let mut code = Self::EMPTY;
         let mut weights = [0; ENTRIES];
         // Bytes that a sample missed are about as common as those that it saw once.
@@ -43,62 +47,15 @@ impl Code {
             weights[code.len] = weight;
             code.len += usize::from(weight > 0);
         }
-        let weights = &weights[..code.len];
-        // Halving the weights flattens the tree.
-        for halvings in 0.. {
-            if code.set_lengths(weights, halvings) <= MAX_LENGTH {
-                break;
-            }
-        }
-        let bits: u64 = code
-            .entries()
-            .iter()
-            .zip(weights)
-            .map(|(&(_, length), &weight)| u64::from(u32::from(length) * weight))
-            .sum();
+        let mut lengths = [0; ENTRIES];
+        let stored_bits = 8 * stored_planes as u64 * u64::from(histogram.total);
+        let stored_bits = (count >= MIN_BUNDLED_BYTES).then_some(stored_bits);
+        let bits = lengths::choose(&weights[..code.len], missed > 0, stored_bits, &mut lengths);
+        code.entries.iter_mut().zip(&lengths[..code.len]).for_each(|(entry, &length)| entry.1 = length);
         let len = (bits + 8 * missed as u64) * count as u64 / u64::from(8 * histogram.total);
         // The table, and the bits that each node leaves over in its last byte.
         let overhead = code.len + 8;
         (code, len as usize + overhead)
-    }
-
-    /// Huffman's algorithm, with the leaves and the inner nodes in two queues. Returns the greatest length.
-    fn set_lengths(&mut self, weights: &[u32], halvings: u32) -> u8 {
-        // A leaf is its weight above its index, so that sorting moves both.
-        const INDEX_BITS: u32 = 9;
-        let leaves = &mut [0; ENTRIES][..weights.len()];
-        for ((leaf, &weight), index) in leaves.iter_mut().zip(weights).zip(0..) {
-            *leaf = (weight >> halvings).max(1) << INDEX_BITS | index;
-        }
-        leaves.sort_unstable();
-        let mut sums = [0; ENTRIES];
-        let mut leaf_parents = [0_u16; ENTRIES];
-        let mut node_parents = [0_u16; ENTRIES];
-        let root = leaves.len() - 2;
-        // The heads of the two queues.
-        let mut leaf = 0;
-        let mut node = 0;
-        for parent in 0..=root {
-            for _ in 0..2 {
-                if leaf < leaves.len() && (node == parent || leaves[leaf] >> INDEX_BITS <= sums[node]) {
-                    sums[parent] += leaves[leaf] >> INDEX_BITS;
-                    leaf_parents[leaf] = parent as u16;
-                    leaf += 1;
-                } else {
-                    sums[parent] += sums[node];
-                    node_parents[node] = parent as u16;
-                    node += 1;
-                }
-            }
-        }
-        let mut depths = [0; ENTRIES];
-        for node in (0..root).rev() {
-            depths[node] = depths[usize::from(node_parents[node])] + 1;
-        }
-        for (leaf, &parent) in leaves.iter().zip(&leaf_parents) {
-            self.entries[(leaf % (1 << INDEX_BITS)) as usize].1 = depths[usize::from(parent)] + 1;
-        }
-        depths[0] + 1
     }
 
     /// Writes a nibble for each entry's length; a zero and then `n` stands for `n + 1` entries that do not occur.

@@ -6,6 +6,7 @@ use super::policy::{self, Candidate, Coding, Estimates, History, Partition};
 use super::{CONSTANT, HUFFMAN, PARTITIONED, STORED, ZSTD, tree};
 use crate::codec::exact::bytes::ByteWriter;
 use crate::codec::exact::scratch::{Arena, Tools};
+use crate::kernel::Level;
 use crate::kernel::exact::masks::{self, ByteTest};
 use crate::kernel::exact::ranks::{ByteMap, Ranking};
 
@@ -22,6 +23,18 @@ pub(in crate::codec) fn encode(
 
 pub(in crate::codec) fn encode_constant(byte: u8, count: usize, out: &mut ByteWriter<'_>) -> Option<()> {
     if count == 0 { Some(()) } else { out.bytes(&[CONSTANT, byte]) }
+}
+
+/// Writes what makes `planes` planes stored ones, and gives the room for the `count` bytes of each.
+pub(in crate::codec::exact) fn reserve_stored<'a>(
+    planes: usize,
+    count: usize,
+    out: &'a mut ByteWriter<'_>,
+) -> Option<impl Iterator<Item = &'a mut [u8]>> {
+    Some(out.reserve(planes * (1 + count))?.chunks_exact_mut(1 + count).map(|plane| {
+        plane[0] = STORED;
+        &mut plane[1..]
+    }))
 }
 
 /// How hard zstd looks for repeats.
@@ -55,6 +68,15 @@ pub(in crate::codec) fn encode_zstd(
 pub(in crate::codec) struct Series(History);
 
 impl Series {
+    /// Goes on after `planes` planes of noise that were stored, unless the lowest, which is not padded, has repeats.
+    pub fn after_noise(level: Level, lowest: &[u8], planes: usize) -> Option<Self> {
+        History::after_noise(level, lowest, planes).map(Self)
+    }
+
+    pub fn stored_planes(&self) -> usize {
+        self.0.stored_planes
+    }
+
     pub fn encode(
         &mut self,
         tools: &mut Tools,
@@ -78,6 +100,7 @@ impl Series {
                 }
             }
         }
+        self.0.stored_planes += 1;
         out.byte(STORED)?;
         out.bytes(&bytes[..count])
     }

@@ -5,11 +5,14 @@
 mod code;
 mod decoder;
 mod encoder;
+mod lengths;
 mod policy;
+mod spine;
 mod tree;
 
 pub(in crate::codec) use decoder::{decode_bytes, decode_mask, decode_parts, decode_unpadded};
 pub(in crate::codec) use encoder::{Search, Series, encode, encode_constant, encode_zstd};
+pub(super) use encoder::reserve_stored;
 
 use super::scratch::Arena;
 

@@ -3,8 +3,9 @@
 use super::MAX_DEPTH;
 use super::code::Code;
 use crate::codec::exact::repeats;
-use crate::codec::exact::sample::{BIT, Histogram, Saving, weighted_log2};
+use crate::codec::exact::sample::{BIT, Histogram, PILOT_BYTES, Saving, eight, pilot_places, weighted_log2};
 use crate::kernel::Level;
+use crate::kernel::exact::PADDING;
 
 /// In the order in which they are tried. The first that keeps to its limit is taken, and with none the plane is stored.
 pub(super) const CANDIDATES: [for<'a> fn(&'a mut Estimates<'_>) -> Option<Candidate<'a>>; 6] =
@@ -27,6 +28,10 @@ const FREQUENT_BYTE_SAVING: Saving = Saving::one_in(128);
 const DOMINANT_EIGHTHS: u32 = 5;
 /// From this many eighths of a plane, a byte is worth about the one bit that a mask gives it.
 const FREQUENT_EIGHTHS: u32 = 3;
+/// From this many eighths of a plane, a byte may be a background.
+const BACKGROUND_EIGHTHS: u32 = 2;
+/// In a shorter plane, the tables of a partition would cost more than zstd's time.
+const MIN_BACKGROUND_BYTES: usize = 32 << 10;
 /// The most bytes in a uniform set. Among more, one longer code matters little.
 const MAX_UNIFORM_BYTES: u32 = 8;
 /// About what the tables of a partition's three planes take.
@@ -81,9 +86,23 @@ pub(super) struct History {
     expects_uniform_set: bool,
     /// The partitions around it.
     depth: usize,
+    /// The planes before it that were stored.
+    pub stored_planes: usize,
+    /// The words are floats as they came, whose lowest plane is noise.
+    is_after_noise: bool,
 }
 
 impl History {
+    pub fn after_noise(level: Level, lowest: &[u8], stored_planes: usize) -> Option<Self> {
+        // The last bytes serve as padding.
+        let repeats = repeats::percent(level, lowest, lowest.len() - PADDING, 8 * BIT, repeats::MATCH_BITS);
+        (repeats < repeats::WORTH_SEARCHING).then_some(Self { lacks_repeats: true, stored_planes, is_after_noise: true, ..Self::default() })
+    }
+
+    fn has_only_noise(self) -> bool {
+        self.is_after_noise && self.depth == 0
+    }
+
     /// A partition's mask has nothing in common with its parts but the depth.
     pub fn for_mask(self) -> Self {
         Self { depth: self.depth, ..Self::default() }
@@ -116,14 +135,14 @@ impl<'a> Estimates<'a> {
         if count < MIN_CODED_BYTES {
             return None;
         }
-        let histogram = Histogram::unless_noise(&bytes[..count]);
+        let histogram = Histogram::unless_noise(&bytes[..count], history.has_only_noise());
         let mut estimates = Self { level, bytes, count, history, histogram, huffman: None };
         if let Some(histogram) = &estimates.histogram
             && estimates.dominant_byte().is_none()
         {
             // Without escapes, a missed byte needs a partition.
             let escapes = !estimates.may_nest(1) || histogram.likely_missed_some(count);
-            let (code, len) = Code::fit(histogram, count, escapes);
+            let (code, len) = Code::fit(histogram, count, escapes, estimates.history.stored_planes);
             estimates.huffman = Some(Huffman { code, len, escapes });
         }
         Some(estimates)
@@ -137,6 +156,16 @@ impl<'a> Estimates<'a> {
         self.histogram.as_ref()?.byte_with_eighths(DOMINANT_EIGHTHS).filter(|_| self.may_nest(1))
     }
 
+    /// A frequent byte that mostly comes in runs. Those are the repeats that zstd would find, and a mask takes them
+    /// several times as fast. The other bytes can still be searched.
+    fn background(&self) -> Option<u8> {
+        let histogram = self.histogram.as_ref().filter(|_| self.may_nest(1) && self.count >= MIN_BACKGROUND_BYTES)?;
+        let byte = histogram.byte_with_eighths(BACKGROUND_EIGHTHS)?;
+        let runs = pilot_places(self.count).filter(|&at| eight(self.bytes, at).to_le_bytes() == [byte; 8]).count();
+        let in_runs = 8 * runs * histogram.total as usize;
+        (2 * in_runs >= histogram.counts[usize::from(byte)] as usize * PILOT_BYTES).then_some(byte)
+    }
+
     /// The histogram and its code, if coding byte by byte pays at all.
     fn compressible(&self) -> Option<(&Histogram, &Huffman)> {
         let huffman = self.huffman.as_ref().filter(|huffman| huffman.len < HUFFMAN_SAVING.off(self.count))?;
@@ -145,9 +174,9 @@ impl<'a> Estimates<'a> {
 
     fn partitioned(&self, partition: Partition, expects_uniform_set: bool) -> Candidate<'static> {
         let history = History {
-            lacks_repeats: self.history.lacks_repeats,
             expects_uniform_set: self.history.expects_uniform_set || expects_uniform_set,
             depth: self.history.depth + 1,
+            ..*self.history
         };
         Candidate {
             coding: Coding::Partitioned(partition, history),
@@ -172,6 +201,9 @@ fn zstd<'a>(plane: &'a mut Estimates<'_>) -> Option<Candidate<'a>> {
     {
         plane.history.lacks_repeats = true;
         return None;
+    }
+    if let Some(byte) = plane.background() {
+        return Some(plane.partitioned(Partition::Byte(byte), false));
     }
     let to_beat = plane.huffman.as_ref().map_or(plane.count, |huffman| huffman.len.min(plane.count));
     Some(Candidate { coding: Coding::Zstd, limit: ZSTD_SAVING.off(to_beat), is_last: false })

@@ -12,7 +12,7 @@ use crate::codec::exact::{plane, words};
 use crate::error::{Result, ensure};
 use crate::kernel::Level;
 use crate::kernel::exact::masks::{self, ByteTest};
-use crate::kernel::exact::{Run, holes};
+use crate::kernel::exact::{Run, holes, predict};
 
 /// The working memory for the holes among `count` words, in either direction, beside that of the plain run.
 pub(super) fn room(width: usize, count: usize) -> usize {
@@ -61,8 +61,9 @@ impl<'a> Holes<'a> {
         Ok(Self { fill, flags: &flags[..count], mask, present: masks::count(tools.level, mask) })
     }
 
-    pub fn restore_fill(&self, level: Level, width: usize, words: &mut [u8]) {
-        holes::fill(level, width, words, self.flags, self.fill);
+    /// Writes the fill value to the holes, and to the other places the words of `from`, if they are not there yet.
+    pub fn restore_fill(&self, level: Level, width: usize, from: Option<&[u8]>, words: &mut [u8]) {
+        holes::fill(level, width, from, words, self.flags, self.fill);
     }
 
     /// The mask with a bit for each byte of a word, under which the kernels for bytes move whole words.
@@ -123,8 +124,12 @@ impl<'a> Holes<'a> {
         words::decode(tools, arena.lend(), width, input, &mut kept[..self.present * width], false)?;
         let mask = self.mask_of_bytes(&mut arena, width);
         masks::merge(tools.level, mask, [Run::Constant(0), Run::Bytes(kept)], words, &mut tools.prefetcher);
-        for &lag in lags.iter().rev() {
-            holes::accumulate(tools.level, width, &mut words[..count * width], self.flags, lag);
+        let words = &mut words[..count * width];
+        for (done, &lag) in lags.iter().rev().enumerate() {
+            if done > 0 {
+                holes::clear(tools.level, width, words, self.flags);
+            }
+            predict::accumulate(tools.level, width, words, lag);
         }
         Ok(())
     }

@@ -85,28 +85,24 @@ pub(super) fn decode(
         return words::decode(tools, arena, width, input, words, streams);
     }
     let flags = input.byte()?;
-    let decode_mapping = match flags & !HAS_HOLES {
-        UNMAPPED if flags & HAS_HOLES != 0 => decode_unmapped,
-        SCALED => scaled::decode,
-        TABLE => table::decode,
-        SHIFTED => shifted::decode,
+    let decode_mapping: Option<DecodeMapping> = match flags & !HAS_HOLES {
+        UNMAPPED if flags & HAS_HOLES != 0 => None,
+        SCALED => Some(scaled::decode),
+        TABLE => Some(table::decode),
+        SHIFTED => Some(shifted::decode),
         _ => return Err(reserved("the stage flags", flags)),
     };
     let count = words.len() / width;
     let holes = if flags & HAS_HOLES != 0 { Some(Holes::read(tools, &mut arena, width, count, input)?) } else { None };
-    decode_mapping(tools, arena, Source { input, width, count, holes: holes.as_ref() }, words)?;
+    let mut source = Source { input, width, count, holes: holes.as_ref() };
+    let unmapped = match decode_mapping {
+        Some(decode_mapping) => decode_mapping(tools, arena, source, words).map(|()| None)?,
+        None => Some(source.read_integers(tools, &mut arena, width)?),
+    };
     if let Some(holes) = holes {
-        holes.restore_fill(tools.level, width, words);
+        holes.restore_fill(tools.level, width, unmapped, words);
     }
     Ok(())
 }
 
-fn decode_unmapped(
-    tools: &mut Tools,
-    mut arena: Arena<'_>,
-    mut source: Source<'_, '_>,
-    words: &mut [u8],
-) -> Result<()> {
-    words.copy_from_slice(source.read_integers(tools, &mut arena, source.width)?);
-    Ok(())
-}
+type DecodeMapping = fn(&mut Tools, Arena<'_>, Source<'_, '_>, &mut [u8]) -> Result<()>;

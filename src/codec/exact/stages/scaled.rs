@@ -13,7 +13,8 @@ use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::Level;
 use crate::kernel::exact::scaled::{self, Grid, Summary};
-use crate::kernel::exact::table::learn;
+use crate::kernel::exact::holes;
+use crate::kernel::exact::table::{learn, vacancy};
 
 /// The fewest words that the format allows a grid of their own, but for the last.
 const MIN_GROUP_WORDS: usize = 64;
@@ -200,13 +201,20 @@ fn table_of_points<'a>(
 ) -> Option<&'a [u8]> {
     let width = run.info.width;
     let entries = &mut arena.take((points + 1) * width)[..(points + 1) * width];
-    // The points that no float has keep the grid's own, which is cheapest between their neighbours.
-    let every_integer = &mut arena.lend().take(2 * points)[..2 * points];
-    for (bytes, integer) in every_integer.as_chunks_mut().0.iter_mut().zip(0..=u16::MAX) {
-        *bytes = integer.to_le_bytes();
+    if !learn(level, scale.narrow, integers, width, run.words, run.fill(), entries) {
+        return None;
     }
-    scaled::restore(level, 2, every_integer, scale.least, scale.grids[0], width, entries);
-    learn(scale.narrow, integers, width, run.words, run.fill(), entries).then_some(&entries[..points * width])
+    let learnt = &mut entries[..points * width];
+    // The points that no float has get the grid's own, which is cheapest between their neighbours.
+    let mut scope = arena.lend();
+    let every_integer = &mut scope.take(2 * points)[..2 * points];
+    for (bytes, integer) in every_integer.as_chunks_mut().0.iter_mut().zip(0..points) {
+        *bytes = (integer as u16).to_le_bytes();
+    }
+    let own = &mut scope.take(learnt.len())[..learnt.len()];
+    scaled::restore(level, 2, every_integer, scale.least, scale.grids[0], width, own);
+    holes::replace(level, width, learnt, vacancy(run.fill()), own);
+    Some(learnt)
 }
 
 pub(super) fn decode(

@@ -176,7 +176,7 @@ impl<'a> Survey<'a> {
             return false;
         }
         let distance = if by_words { Self::word_distance } else { Self::value_distance };
-        let shore = |at: usize| (at..at + SHORE_REACH).find(|&at| self.word(at + 1) == Some(common));
+        let shore = |at: usize| self.info.find(self.words, at + 1..at + 1 + SHORE_REACH, common).map(|hole| hole - 1);
         let jump = |at: usize| Some(distance(self, self.word(at)?, common));
         let at_shores = mean(self.places().filter_map(shore).take(ENOUGH_SHORES).filter_map(jump));
         // With no shore in reach the holes are a few large regions, which only matter if they stretch the range.

@@ -99,7 +99,7 @@ pub(super) fn encode(
         let (ranges, stride) = places(channels, channel, count);
         for (start, end) in ranges {
             let slots = &slots_of_words[2 * start..2 * end];
-            table::look_up(tools.level, 2, slots, narrow, rank_of_slot, stride, &mut ranks[start * narrow..]);
+            table::look_up(2, slots, narrow, rank_of_slot, stride, &mut ranks[start * narrow..]);
         }
         // A shorter table repeats its last entry, which costs next to nothing.
         for rank in 0..entry_count {
@@ -161,7 +161,7 @@ pub(super) fn decode(
         let (ranges, stride) = places(Axis { stride, extent }, channel, count);
         for (start, end) in ranges {
             let ranks = &ranks[start * narrow..end * narrow];
-            table::look_up(tools.level, narrow, ranks, width, entries, stride, &mut words[start * width..]);
+            table::look_up(narrow, ranks, width, entries, stride, &mut words[start * width..]);
         }
     }
     Ok(())

@@ -59,15 +59,16 @@ pub(in crate::codec::exact) fn encode_planned(
     };
     let mut strides = block.chunks_exact_mut(stride);
     let mut split: [&mut [u8]; MAX_WIDTH] = from_fn(|_| strides.next().unwrap_or_default());
-    planes::split(tools.level, residuals, plan.gather_exponent, &mut split[..width]);
+    let split = &mut split[..width];
+    let mut series = Series::default();
+    let stored = out.attempt(words.len(), |out| store_noise(tools, info, plan, residuals, split, out).map(|planes| series = planes));
+    if stored.is_some() {
+        let noisy = series.stored_planes();
+        return split[noisy..].iter().try_for_each(|plane| series.encode(tools, arena.lend(), plane, count, out));
+    }
+    planes::split(tools.level, residuals, plan.gather_exponent, split, &mut tools.prefetcher);
 
-    // A float is zero whatever its sign, since masking by multiplication leaves -0.0.
-    let sign_plane = (info.is_float && plan.passes() == 0).then(|| width - 1 - usize::from(plan.gather_exponent));
-    let compared = |index| if Some(index) == sign_plane { 0x7F } else { 0xFF };
-    let tests: [ByteTest<'_>; MAX_WIDTH] =
-        from_fn(|index| ByteTest { bytes: split[index], compared: compared(index), usual: 0 });
-    let tests = &tests[..width];
-
+    let tests = &tests_for_zero(info, plan, split)[..width];
     let planes = Planes { level: tools.level, tests, count, are_plain_integers: !info.is_float && plan.passes() == 0 };
     for propose in policy::CANDIDATES {
         match propose(&planes) {
@@ -91,13 +92,52 @@ pub(in crate::codec::exact) fn encode_planned(
     write_each(tools, arena, tests, count, out)
 }
 
+/// Each plane, with the test for a word that is not zero.
+fn tests_for_zero<'a>(info: &WordInfo, plan: &Plan, planes: &'a [&mut [u8]]) -> [ByteTest<'a>; MAX_WIDTH] {
+    // A float is zero whatever its sign, since masking by multiplication leaves -0.0.
+    let sign_plane = (info.is_float && plan.passes() == 0).then(|| info.width - 1 - usize::from(plan.gather_exponent));
+    let compared = |index| if Some(index) == sign_plane { 0x7F } else { 0xFF };
+    from_fn(|index| ByteTest { bytes: planes.get(index).map_or(&[], |plane| plane), compared: compared(index), usual: 0 })
+}
+
+/// Writes the header and the lowest planes, if they are noise, as those of floats mostly are. They are split straight
+/// into their places, which spares a copy, and the others into `split`. Returns the series that they start.
+fn store_noise(
+    tools: &mut Tools,
+    info: &WordInfo,
+    plan: &Plan,
+    words: &[u8],
+    split: &mut [&mut [u8]],
+    out: &mut ByteWriter<'_>,
+) -> Option<Series> {
+    let width = info.width;
+    let count = words.len() / width;
+    // What prediction leaves is seldom noise in more than one plane, and would not make up for the look.
+    if plan.passes() > 0 {
+        return None;
+    }
+    let noisy = policy::noisy_planes(tools.level, info, plan.gather_exponent, words)?;
+    write_header(plan, 0, width, out)?;
+    let mut places = plane::reserve_stored(noisy, count, out)?.chain(split[noisy..].iter_mut().map(|plane| &mut **plane));
+    let mut places: [&mut [u8]; MAX_WIDTH] = from_fn(|_| places.next().unwrap_or_default());
+    planes::split(tools.level, words, plan.gather_exponent, &mut places[..width], &mut tools.prefetcher);
+
+    let tests = &tests_for_zero(info, plan, &places)[..width];
+    let planes = Planes { level: tools.level, tests, count, are_plain_integers: false };
+    if policy::CANDIDATES.iter().any(|propose| propose(&planes).is_some()) {
+        return None;
+    }
+    Series::after_noise(tools.level, tests[0].bytes, noisy)
+}
+
 /// Runs the plan's passes, from one buffer to the other, so that the last one writes `residuals`.
 fn transform(tools: &Tools, plan: &Plan, width: usize, words: &[u8], residuals: &mut [u8], other: &mut [u8]) {
     let (mut to, mut from) = if plan.passes() % 2 == 1 { (residuals, other) } else { (other, residuals) };
     for pass in 0..plan.passes() {
         let input = if pass == 0 { words } else { &*from };
+        let center = plan.center.filter(|_| pass + 1 == plan.passes());
         match plan.lags().get(pass) {
-            Some(&lag) => predict::difference(tools.level, width, input, lag, to),
+            Some(&lag) => predict::difference(tools.level, width, input, lag, center, to),
             None => predict::fold(tools.level, width, input, plan.center.unwrap_or(0), to),
         }
         mem::swap(&mut to, &mut from);

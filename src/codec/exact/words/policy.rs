@@ -1,11 +1,13 @@
 //! Chooses how the planes of a run of words are laid out. Each of the [`CANDIDATES`] estimates from a sample whether
 //! its arrangement pays.
 
+use crate::codec::exact::info::WordInfo;
 use crate::codec::exact::repeats;
-use crate::codec::exact::sample::{BIT, Histogram, Saving, eight, spread};
+use crate::codec::exact::sample::{self, BIT, PILOT_BYTES, Histogram, Saving, eight, spread};
 use crate::kernel::Level;
 use crate::kernel::exact::masks::ByteTest;
-use crate::kernel::exact::planes::MAX_WIDTH;
+use crate::kernel::exact::planes::{self, MAX_WIDTH};
+use crate::kernel::exact::{Prefetcher, with_width};
 
 /// In the order in which they are tried. With none, each plane is coded by itself.
 pub(super) const CANDIDATES: [fn(&Planes<'_>) -> Option<Arrangement>; 2] = [masked, paired];
@@ -25,6 +27,9 @@ const MIN_PAIRED_REPEATS: usize = 2 * repeats::WORTH_SEARCHING;
 /// Over Huffman on both planes. Searching each alone would gain some of it too.
 const PAIRED_SAVING: Saving = Saving::one_in(8);
 
+/// With fewer words, the planes stay in the first-level cache, and copying them costs less than a look beforehand.
+const MIN_WORDS_IN_PLACE: usize = 8 << 10;
+
 pub(super) enum Arrangement {
     /// One mask of the words that are not zero partitions every plane.
     Masked,
@@ -41,10 +46,35 @@ pub(super) struct Planes<'a> {
     pub are_plain_integers: bool,
 }
 
+/// How many of the lowest planes of floats a first sample finds to be noise, if any. The highest never counts.
+pub(super) fn noisy_planes(level: Level, info: &WordInfo, gather_exponent: bool, words: &[u8]) -> Option<usize> {
+    let width = info.width;
+    if !info.is_float || words.len() / width < MIN_WORDS_IN_PLACE {
+        return None;
+    }
+    with_width!(width, W => {
+        let mut pilot = [[[0; W]; 8]; PILOT_BYTES / 8];
+        for (run, at) in pilot.iter_mut().zip(sample::pilot_places(words.len() / W)) {
+            run.copy_from_slice(&words.as_chunks().0[at..at + 8]);
+        }
+        let mut split = [[0; PILOT_BYTES]; W];
+        let places = &mut split.each_mut().map(|plane| &mut plane[..]);
+        planes::split(level, pilot.as_flattened().as_flattened(), gather_exponent, places, &mut Prefetcher::default());
+        Some(split[..W - 1].iter().take_while(|plane| sample::is_noise(plane)).count()).filter(|&noisy| noisy > 0)
+    })
+}
+
 /// Pays if enough words are zero and the others fill two planes or more, each of which would tell the zeros again.
 fn masked(planes: &Planes<'_>) -> Option<Arrangement> {
     let runs = (planes.count / 8).min(MAX_ZERO_RUNS);
     if planes.tests.len() < 2 || runs < MIN_ZERO_RUNS {
+        return None;
+    }
+    let words = 8 * runs as u64;
+    // One plane tells that there are too few zeros, as a rule.
+    let top = planes.tests[planes.tests.len() - 1];
+    let in_top = spread(planes.count, runs, 8).map(|at| eight(top.bytes, at) & in_each_byte(top.compared));
+    if WORDS_PER_ZERO * (words - in_top.map(count_nonzero_bytes).sum::<u64>()) < words {
         return None;
     }
     let mut nonzero_in_plane = [0; MAX_WIDTH];
@@ -58,7 +88,6 @@ fn masked(planes: &Planes<'_>) -> Option<Arrangement> {
         }
         nonzero_words += count_nonzero_bytes(any_plane);
     }
-    let words = 8 * runs as u64;
     let filled_planes = nonzero_in_plane.iter().filter(|&&nonzero| 2 * nonzero >= nonzero_words).count();
     (WORDS_PER_ZERO * (words - nonzero_words) >= words && filled_planes >= 2).then_some(Arrangement::Masked)
 }

@@ -12,7 +12,7 @@ mod words;
 
 use super::bits::{BitReader, BitWriter, Bmi2};
 use super::widen;
-use super::word::{Word, with_word};
+use crate::kernel::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::dispatch;
 use words::Words;

@@ -2,7 +2,7 @@
 
 use super::{ESCAPE, Grid, TILE};
 use crate::kernel::delta::bits::{BitReader, BitWriter, Bmi2};
-use crate::kernel::delta::word::Word;
+use crate::kernel::word::Word;
 
 /// A grid's numbers, as words.
 #[derive(Clone, Copy)]

@@ -39,6 +39,17 @@ pub(super) trait Word:
         self.signed_shift(Self::of((Self::BITS - 1).into()))
     }
 
+    /// Maps 0, -1, 1, -2 and so on to 0, 1, 2, 3.
+    #[inline(always)]
+    fn zigzag(self) -> Self {
+        self.plus(self) ^ self.signs()
+    }
+
+    #[inline(always)]
+    fn unzigzag(self) -> Self {
+        self >> Self::ONE ^ Self::ZERO.minus(self & Self::ONE)
+    }
+
     #[inline(always)]
     fn load(bytes: Self::Bytes) -> Self {
         bytemuck::cast(bytes)
