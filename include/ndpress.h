@@ -48,7 +48,7 @@ struct DLManagedTensorVersioned;
 // The version of this header. A later library of the same SONAME runs every program built with it.
 #define NDPRESS_VERSION_MAJOR 0
 
-#define NDPRESS_VERSION_MINOR 1
+#define NDPRESS_VERSION_MINOR 2
 
 #define NDPRESS_VERSION_PATCH 0
 
@@ -697,7 +697,7 @@ extern "C" {
 
 // ==== Version ====
 //
-// The version of the library that is running, such as "0.1.0". The text is static.
+// The version of the library that is running, such as "0.2.0". The text is static.
 const char *ndpress_version(void);
 
 // The `NDPRESS_VERSION_NUMBER` of the library that is running.

@@ -4,7 +4,7 @@
 
   <groupId>io.ndpress</groupId>
   <artifactId>ndpress-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Fast compression and serialization of n-dimensional arrays</description>
 

@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.ndpress</groupId>
     <artifactId>ndpress-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>ndpress-nd4j-legacy</artifactId>

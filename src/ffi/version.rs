@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 /// The version of this header. A later library of the same SONAME runs every program built with it.
 pub const NDPRESS_VERSION_MAJOR: u32 = 0;
-pub const NDPRESS_VERSION_MINOR: u32 = 1;
+pub const NDPRESS_VERSION_MINOR: u32 = 2;
 pub const NDPRESS_VERSION_PATCH: u32 = 0;
 /// The version as one number that grows with each release.
 pub const NDPRESS_VERSION_NUMBER: u32 =
@@ -12,7 +12,7 @@ pub const NDPRESS_VERSION_NUMBER: u32 =
 
 /// ==== Version ====
 ///
-/// The version of the library that is running, such as "0.1.0". The text is static.
+/// The version of the library that is running, such as "0.2.0". The text is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn ndpress_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

@@ -66,7 +66,10 @@ pub fn save(
     }
     written.extend(writer.write_dense(&batch, &meter)?);
     let report_on = |(written, &index): (Written, &usize)| {
-        TensorReport::written(written, rules.codec_to_save(&tensors[index]).is_some_and(|codec| codec.kind() == CodecKind::Lossy))
+        TensorReport::written(
+            written,
+            rules.codec_to_save(&tensors[index]).is_some_and(|codec| codec.kind() == CodecKind::Lossy),
+        )
     };
     let reports = written.into_iter().zip(&order).map(report_on).collect();
     let mut report = Report { input_len, tensors: reports, ..Report::on(writer.catalog()) };

@@ -56,7 +56,8 @@ fn assert_counts_up_to(notes: &Mutex<Vec<Progress>>, tensors: &[(&str, Array)]) 
 fn writing_many_gives_the_file_of_writing_each() {
     let mut tensors = assorted();
     tensors.insert(4, ("text", Array::from_strings(&["a", "bc"], &[2]).unwrap()));
-    let setups: [(&str, fn(&mut Writer) -> ndpress::Result<()>); 4] = [
+    type Setup = fn(&mut Writer) -> ndpress::Result<()>;
+    let setups: [(&str, Setup); 4] = [
         ("ndp", |_| Ok(())),
         ("ndp", |writer| writer.set_codec(Some(&codec("BFLOAT16")))),
         ("ndp", |writer| writer.set_tile(Some(&[128, 200]))),

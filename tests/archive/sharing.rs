@@ -80,7 +80,8 @@ fn a_writer_whose_file_is_taken_away_fails_and_spares_what_is_there() {
         fs::write(path.with_extension("new"), "theirs").unwrap();
         fs::rename(path.with_extension("new"), path).unwrap();
     };
-    let takings: [(&dyn Fn(&Path), Option<&str>); 3] = [
+    type Taking<'a> = &'a dyn Fn(&Path);
+    let takings: [(Taking, Option<&str>); 3] = [
         (&replace, Some("theirs")),
         (&|path| fs::remove_file(path).unwrap(), None),
         (&|path| fs::write(path, "theirs").unwrap(), Some("theirs")),

@@ -190,7 +190,9 @@ fn make_measured(mut making: Making) {
 
 #[test]
 #[ignore]
-fn tmp_make() { make_measured(Making::new(golden().join("0.2.0/measured.ndp"))); }
+fn tmp_make() {
+    make_measured(Making::new(golden().join("0.2.0/measured.ndp")));
+}
 
 fn make_layouts(mut making: Making) {
     making.writer.set_metadata("größe", "klein").unwrap();

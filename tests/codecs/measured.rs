@@ -51,8 +51,10 @@ fn is_land([_, rows, columns]: [usize; 3], at: usize) -> bool {
     ((at % columns) as f64 / 5.0).sin() + ((at / columns % rows) as f64 / 4.0).cos() > 0.5
 }
 
+type Formula = fn(f64) -> f64;
+
 /// The ways in which programs turn a whole number into a float.
-const FORMULAS: [(&str, DType, fn(f64) -> f64); 9] = [
+const FORMULAS: [(&str, DType, Formula); 9] = [
     ("tenths", DType::Float32, |n| n / 10.0),
     ("hundredths", DType::Float64, |n| (n - 900.0) / 100.0),
     ("feet", DType::Float32, |n| (n as f32 * 3.28).into()),

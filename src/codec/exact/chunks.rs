@@ -52,7 +52,7 @@ pub(super) fn most_chunks(job: &Job<'_>) -> usize {
 
 /// The elements of each chunk, as they are usually cut.
 pub(in crate::codec) fn pieces<'a>(job: &Job<'_>, src: &'a [u8]) -> std::slice::Chunks<'a, u8> {
-    equal_pieces(job, src, crate::kernel::exact::knob("CH",256)<<10)
+    equal_pieces(job, src, crate::kernel::exact::knob("CH", 256) << 10)
 }
 
 /// The elements of each chunk, in as few as the format allows.

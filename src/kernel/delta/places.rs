@@ -1,8 +1,8 @@
 //! Finds the places of some words, and moves those words out and back.
 
-use crate::kernel::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::{Simd, dispatch};
+use crate::kernel::word::{Word, with_word};
 
 /// The items whose bits are one number of a mask. Here a mask is such numbers, with no bit set past its items.
 pub(crate) const GROUP: usize = 64;

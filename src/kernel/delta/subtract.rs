@@ -1,9 +1,9 @@
 //! Differences of words, counted in last places.
 
 use super::widen;
-use crate::kernel::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::dispatch;
+use crate::kernel::word::{Word, with_word};
 
 /// Maps words to integers in the order of their values.
 #[derive(Clone, Copy)]

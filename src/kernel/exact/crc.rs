@@ -124,7 +124,8 @@ mod x86 {
                     let vectors: [$vector; BLOCK / LANES] = cast!(*block);
                     for (at, vector) in vectors.into_iter().enumerate() {
                         folded[at] = $xor(carried[at], vector);
-                        carried[at] = $xor($multiply::<0x00>(folded[at], factors), $multiply::<0x11>(folded[at], factors));
+                        carried[at] =
+                            $xor($multiply::<0x00>(folded[at], factors), $multiply::<0x11>(folded[at], factors));
                     }
                     if let Some(lines) = lines.next() {
                         for (at, vector) in vectors.into_iter().enumerate() {

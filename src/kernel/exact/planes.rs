@@ -11,7 +11,13 @@ use crate::kernel::stream::Fence;
 pub(crate) const MAX_WIDTH: usize = 8;
 
 /// Writes byte `i` of each word to `planes[i]`. They need no padding.
-pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &mut [&mut [u8]], prefetcher: &mut Prefetcher) {
+pub(crate) fn split(
+    level: Level,
+    words: &[u8],
+    gather_exponent: bool,
+    planes: &mut [&mut [u8]],
+    prefetcher: &mut Prefetcher,
+) {
     #[inline(always)]
     fn step<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool) -> [S::Vector; W] {
         let mut vectors = [simd.splat(0); W];
@@ -32,7 +38,13 @@ pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &
         vectors
     }
     #[inline(always)]
-    fn lanes<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool, planes: &mut [&mut [u8]], prefetcher: &mut Prefetcher) {
+    fn lanes<S: Simd, const W: usize>(
+        simd: S,
+        words: &[u8],
+        gather: bool,
+        planes: &mut [&mut [u8]],
+        prefetcher: &mut Prefetcher,
+    ) {
         let count = words.len() / W;
         let mut planes = planes.iter_mut();
         let mut planes: [&mut [u8]; W] = std::array::from_fn(|_| &mut planes.next().expect("a plane a byte")[..count]);
@@ -42,7 +54,9 @@ pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &
             for (vector, plane) in step::<S, W>(simd, words, gather).into_iter().zip(&mut planes) {
                 simd.store(vector, &mut plane[at..]);
             }
-            if (at * W).is_multiple_of(256) { prefetcher.lines(prefetcher.2); }
+            if (at * W).is_multiple_of(256) {
+                prefetcher.lines(prefetcher.2);
+            }
             at += S::LANES;
         }
         if !rest.is_empty() {
@@ -66,7 +80,13 @@ pub(crate) fn join(level: Level, planes: &[Run<'_>], gather_exponent: bool, word
 }
 
 /// [`join`], with stores that bypass the cache.
-pub(crate) fn join_streaming(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8], prefetcher: &mut Prefetcher) {
+pub(crate) fn join_streaming(
+    level: Level,
+    planes: &[Run<'_>],
+    gather_exponent: bool,
+    words: &mut [u8],
+    prefetcher: &mut Prefetcher,
+) {
     with_width!(planes.len(), W => {
         let joiner = Joiner::<W>::new(planes, gather_exponent);
         dispatch!(level, simd => joiner.stream(simd, words, prefetcher))
@@ -116,7 +136,9 @@ impl<'a, const W: usize> Joiner<'a, W> {
                 // SAFETY: `rest` starts on a cache line, and nothing else can reach these bytes until the fence.
                 unsafe { simd.stream(vector, &mut words[index * S::LANES..]) };
             }
-            if ((at - head.len() / W) * W).is_multiple_of(256) { prefetcher.lines(prefetcher.2); }
+            if ((at - head.len() / W) * W).is_multiple_of(256) {
+                prefetcher.lines(prefetcher.2);
+            }
             at += S::LANES;
         }
         for (at, words) in [(0, head), (at, whole.into_remainder())] {

@@ -140,7 +140,15 @@ impl Node<'_> {
 
 /// Writes the top bits of what `map` has for each of `count` padded symbols, the highest first, as masks of `stride`
 /// bytes. Their bytes past the symbols are left as they are.
-pub(crate) fn slice_mapped(level: Level, symbols: &[u8], count: usize, map: &ByteMap, stride: usize, masks: &mut [u8], prefetcher: &mut Prefetcher) {
+pub(crate) fn slice_mapped(
+    level: Level,
+    symbols: &[u8],
+    count: usize,
+    map: &ByteMap,
+    stride: usize,
+    masks: &mut [u8],
+    prefetcher: &mut Prefetcher,
+) {
     dispatch!(level, simd => slice_lanes(simd, symbols, count, stride, masks, prefetcher, #[inline(always)] |strip| simd.lookup(map, strip)))
 }
 

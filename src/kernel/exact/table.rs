@@ -49,7 +49,9 @@ pub(crate) fn look_up(narrow: usize, indices: &[u8], width: usize, table: &[u8],
         let words = &mut words[..indices.len()];
         let mut done = 0;
         if stride == 1 {
-            for (words, indices) in words.as_chunks_mut::<UNROLLED>().0.iter_mut().zip(indices.as_chunks::<UNROLLED>().0) {
+            for (words, indices) in
+                words.as_chunks_mut::<UNROLLED>().0.iter_mut().zip(indices.as_chunks::<UNROLLED>().0)
+            {
                 words.iter_mut().zip(indices).for_each(|(word, &index)| *word = entry(index));
             }
             done = indices.len() / UNROLLED * UNROLLED;

@@ -11,8 +11,8 @@ mod spine;
 mod tree;
 
 pub(in crate::codec) use decoder::{decode_bytes, decode_mask, decode_parts, decode_unpadded};
-pub(in crate::codec) use encoder::{Search, Series, encode, encode_constant, encode_zstd};
 pub(super) use encoder::reserve_stored;
+pub(in crate::codec) use encoder::{Search, Series, encode, encode_constant, encode_zstd};
 
 use super::scratch::Arena;
 

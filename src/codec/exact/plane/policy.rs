@@ -96,7 +96,12 @@ impl History {
     pub fn after_noise(level: Level, lowest: &[u8], stored_planes: usize) -> Option<Self> {
         // The last bytes serve as padding.
         let repeats = repeats::percent(level, lowest, lowest.len() - PADDING, 8 * BIT, repeats::MATCH_BITS);
-        (repeats < repeats::WORTH_SEARCHING).then_some(Self { lacks_repeats: true, stored_planes, is_after_noise: true, ..Self::default() })
+        (repeats < repeats::WORTH_SEARCHING).then_some(Self {
+            lacks_repeats: true,
+            stored_planes,
+            is_after_noise: true,
+            ..Self::default()
+        })
     }
 
     fn has_only_noise(self) -> bool {

@@ -32,10 +32,12 @@ impl Spine {
         let bmi2 = Bmi2::at(level).filter(|_| count >= MIN_SYMBOLS)?;
         let mut codes = [0; 256];
         let mut spine = Self { bmi2, codes: ByteMap::new(&[]), longest_code: 0, leaves: [0; _], len: 0 };
-        for (node, symbols) in leaves.take(crate::kernel::exact::knob("SN",3)).enumerate() {
+        for (node, symbols) in leaves.take(crate::kernel::exact::knob("SN", 3)).enumerate() {
             let bits = symbols.len().ilog2() as usize;
             let Some(spare_bits) = 7_usize.checked_sub(node + bits) else { break };
-            if bits > crate::kernel::exact::knob("SB",4) { break; }
+            if bits > crate::kernel::exact::knob("SB", 4) {
+                break;
+            }
             for (index, &symbol) in symbols.iter().enumerate() {
                 codes[usize::from(symbol)] = ((1 << bits | index) << spare_bits) as u8;
             }
@@ -64,7 +66,8 @@ impl Spine {
         let level = tools.level;
         let words = count.div_ceil(64);
         let mut take = |words: usize| &mut bytemuck::cast_slice_mut::<u8, u64>(arena.take(8 * words))[..words];
-        let (sliced, members, left, kept) = (take(self.longest_code * words), take(words), take(words), take(words + 1));
+        let (sliced, members, left, kept) =
+            (take(self.longest_code * words), take(words), take(words), take(words + 1));
         let masks = bytemuck::cast_slice_mut(sliced);
         ranks::slice_mapped(level, symbols, count, &self.codes, 8 * words, masks, &mut tools.prefetcher);
         members.fill(u64::MAX);

@@ -133,7 +133,10 @@ pub(super) fn encode(
     code.write(out)?;
     let tree = Tree::new(code);
     let ranking = tree.ranking();
-    let outer_leaves = tree.leaves()[..tree.leaf_count - 1].iter().zip(1..).take_while(|(leaf, depth)| leaf.depth == *depth && !leaf.is_escape);
+    let outer_leaves = tree.leaves()[..tree.leaf_count - 1]
+        .iter()
+        .zip(1..)
+        .take_while(|(leaf, depth)| leaf.depth == *depth && !leaf.is_escape);
     let spine = Spine::new(tools.level, count, outer_leaves.map(|(leaf, _)| tree.symbols_of(leaf)));
     let leaves = &tree.leaves()[spine.as_ref().map_or(0, Spine::len)..];
     let [escaped, ranks, passed_on] = [(); 3].map(|()| arena.take(count.min(BLOCK)));

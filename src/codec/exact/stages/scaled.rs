@@ -12,8 +12,8 @@ use crate::codec::exact::words;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::Level;
-use crate::kernel::exact::scaled::{self, Grid, Summary};
 use crate::kernel::exact::holes;
+use crate::kernel::exact::scaled::{self, Grid, Summary};
 use crate::kernel::exact::table::{learn, vacancy};
 
 /// The fewest words that the format allows a grid of their own, but for the last.

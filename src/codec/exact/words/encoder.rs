@@ -61,7 +61,9 @@ pub(in crate::codec::exact) fn encode_planned(
     let mut split: [&mut [u8]; MAX_WIDTH] = from_fn(|_| strides.next().unwrap_or_default());
     let split = &mut split[..width];
     let mut series = Series::default();
-    let stored = out.attempt(words.len(), |out| store_noise(tools, info, plan, residuals, split, out).map(|planes| series = planes));
+    let stored = out.attempt(words.len(), |out| {
+        store_noise(tools, info, plan, residuals, split, out).map(|planes| series = planes)
+    });
     if stored.is_some() {
         let noisy = series.stored_planes();
         return split[noisy..].iter().try_for_each(|plane| series.encode(tools, arena.lend(), plane, count, out));
@@ -97,7 +99,11 @@ fn tests_for_zero<'a>(info: &WordInfo, plan: &Plan, planes: &'a [&mut [u8]]) -> 
     // A float is zero whatever its sign, since masking by multiplication leaves -0.0.
     let sign_plane = (info.is_float && plan.passes() == 0).then(|| info.width - 1 - usize::from(plan.gather_exponent));
     let compared = |index| if Some(index) == sign_plane { 0x7F } else { 0xFF };
-    from_fn(|index| ByteTest { bytes: planes.get(index).map_or(&[], |plane| plane), compared: compared(index), usual: 0 })
+    from_fn(|index| ByteTest {
+        bytes: planes.get(index).map_or(&[], |plane| plane),
+        compared: compared(index),
+        usual: 0,
+    })
 }
 
 /// Writes the header and the lowest planes, if they are noise, as those of floats mostly are. They are split straight
@@ -118,7 +124,8 @@ fn store_noise(
     }
     let noisy = policy::noisy_planes(tools.level, info, plan.gather_exponent, words)?;
     write_header(plan, 0, width, out)?;
-    let mut places = plane::reserve_stored(noisy, count, out)?.chain(split[noisy..].iter_mut().map(|plane| &mut **plane));
+    let mut places =
+        plane::reserve_stored(noisy, count, out)?.chain(split[noisy..].iter_mut().map(|plane| &mut **plane));
     let mut places: [&mut [u8]; MAX_WIDTH] = from_fn(|_| places.next().unwrap_or_default());
     planes::split(tools.level, words, plan.gather_exponent, &mut places[..width], &mut tools.prefetcher);
 

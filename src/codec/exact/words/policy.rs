@@ -3,7 +3,7 @@
 
 use crate::codec::exact::info::WordInfo;
 use crate::codec::exact::repeats;
-use crate::codec::exact::sample::{self, BIT, PILOT_BYTES, Histogram, Saving, eight, spread};
+use crate::codec::exact::sample::{self, BIT, Histogram, PILOT_BYTES, Saving, eight, spread};
 use crate::kernel::Level;
 use crate::kernel::exact::masks::ByteTest;
 use crate::kernel::exact::planes::{self, MAX_WIDTH};

@@ -12,9 +12,9 @@ mod words;
 
 use super::bits::{BitReader, BitWriter, Bmi2};
 use super::widen;
-use crate::kernel::word::{Word, with_word};
 use crate::kernel::Level;
 use crate::kernel::exact::simd::dispatch;
+use crate::kernel::word::{Word, with_word};
 use words::Words;
 
 /// The symbol of a word that is stored whole: it moved too far, or it is within a step of zero.

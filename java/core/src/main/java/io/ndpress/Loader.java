@@ -10,7 +10,7 @@ import java.nio.file.Path;
 /** Loads the native library. A load that failed is tried again by the next call. */
 final class Loader {
     /** The release that the library must be of. */
-    static final String VERSION = "0.1.0";
+    static final String VERSION = "0.2.0";
 
     private static final String NAME = "ndpress_jni";
     private static volatile boolean loaded;

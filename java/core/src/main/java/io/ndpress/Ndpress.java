@@ -61,7 +61,7 @@ public final class Ndpress implements AutoCloseable {
         return shared;
     }
 
-    /** The release of ndpress, such as {@code 0.1.0}. */
+    /** The release of ndpress, such as {@code 0.2.0}. */
     public static String version() {
         return Loader.VERSION;
     }
