@@ -102,7 +102,9 @@ def scale() -> Iterator[Row]:
         cases = ", ".join(f"{name} {each[work]:.1%}" for name, each in shares.items())
         gains = " and ".join(f"{1 / (share + (1 - share) / cores):.0f} on {cores}" for cores in CORES)
         detail = f"{share:.1%} ({cases}), which allows a speed-up of {gains} cores"
-        yield Row(f"all of a {work} / the part that only the calling thread can do", 1 / most, 1 / share, detail, "scale")
+        yield Row(
+            f"all of a {work} / the part that only the calling thread can do", 1 / most, 1 / share, detail, "scale"
+        )
 
 
 def append(path: Path, steps: int, reopens: bool) -> None:

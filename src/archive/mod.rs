@@ -36,7 +36,7 @@ mod write;
 
 pub(crate) use base::{
     BaseFile, Bases, Content, ForeignBase, HEAD_COUNT, MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, Role, Sample,
-    natural_order, relation_key,
+    key_within_step, natural_order, relation_key,
 };
 pub(crate) use catalog::{Catalog, ListedMember};
 pub(crate) use header::Form;

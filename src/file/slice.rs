@@ -20,7 +20,7 @@ impl Reader {
     /// ```
     /// use ndpress::{Array, Input, Memory, ReadOptions, Reader, format::Slice};
     ///
-    /// let file = Array::from_slice(&[0, 1, 2, 3, 4, 5], &[2, 3])?.to_bytes()?;
+    /// let file = Array::from_slice(&[0, 1, 2, 3, 4, 5], &[2, 3])?.to_bytes(ndpress::Context::global(), None)?;
     /// let reader = Reader::with_options(Input::memory(file), &ReadOptions::default())?;
     /// let ends = reader.read_slice(0, &[(1..2).into(), Slice { start: 2, count: 2, step: -2 }])?;
     /// assert_eq!(ends.to_vec::<i32>()?, [5, 3]);

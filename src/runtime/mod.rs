@@ -15,7 +15,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use cancel::cancellable;
 pub(crate) use fork::{ForkSafeMutex, Lazy, PerProcess, ProcessBound};
 pub(crate) use lock::{Lock, ReadGuard, WriteGuard};
-pub(crate) use parallel::Finish;
 pub(crate) use pipeline::Queue;
 pub(crate) use temp_dir::TempDir;
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::{Runtime, cancel, lock};
 use crate::error::{Error, Result};
-use crate::kernel::{Level, stream};
+use crate::kernel::stream;
 use crate::memory::Memory;
 
 impl Runtime {
@@ -52,28 +52,13 @@ impl Runtime {
         scratch: impl Fn() -> S + Sync,
         encode: impl Fn(&mut S, J, &mut [u8]) -> Result<usize> + Sync,
     ) -> Result<usize> {
-        self.concatenate_with(jobs, job_bound, dst, scratch, encode, &Verbatim)
-    }
-
-    /// [`concatenate`](Self::concatenate), with a last step for each output that can share the pass of its copy.
-    pub(crate) fn concatenate_with<J: Send, S>(
-        &self,
-        jobs: impl ExactSizeIterator<Item = J> + Send,
-        job_bound: usize,
-        dst: &mut [u8],
-        scratch: impl Fn() -> S + Sync,
-        encode: impl Fn(&mut S, J, &mut [u8]) -> Result<usize> + Sync,
-        finish: &impl Finish,
-    ) -> Result<usize> {
         // A large result is faster made in the cache, and then streamed out.
         let streams = stream::pays(self.level, dst.len());
         if self.threads().min(jobs.len()) <= 1 && !streams {
             let (mut own, mut written) = (scratch(), 0);
             for job in jobs {
                 cancel::check()?;
-                let len = encode(&mut own, job, &mut dst[written..])?;
-                finish.in_place(&mut dst[written..written + len]);
-                written += len;
+                written += encode(&mut own, job, &mut dst[written..])?;
             }
             return Ok(written);
         }
@@ -85,11 +70,9 @@ impl Runtime {
             let len = encode(own, job, output.as_mut_slice()?)?;
             let placed = lock(&joiner).place(index, output, len);
             for (place, output) in placed {
-                if streams {
-                    finish.streaming(self.level, &output[..place.len()], place);
-                } else {
-                    place.copy_from_slice(&output[..place.len()]);
-                    finish.in_place(place);
+                match streams {
+                    true => stream::copy(self.level, &output[..place.len()], place),
+                    false => place.copy_from_slice(&output[..place.len()]),
                 }
                 lock(&joiner).spare.push(output);
             }
@@ -119,23 +102,6 @@ impl Runtime {
             }
             task();
         });
-    }
-}
-
-/// The last step for one of the outputs that are concatenated.
-pub(crate) trait Finish: Sync {
-    fn in_place(&self, output: &mut [u8]);
-    /// Writes the finished output to `place`, past the cache.
-    fn streaming(&self, level: Level, output: &[u8], place: &mut [u8]);
-}
-
-struct Verbatim;
-
-impl Finish for Verbatim {
-    fn in_place(&self, _: &mut [u8]) {}
-
-    fn streaming(&self, level: Level, output: &[u8], place: &mut [u8]) {
-        stream::copy(level, output, place);
     }
 }
 

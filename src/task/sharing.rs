@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::archive::{HEAD_COUNT, MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, Sample, relation_key};
+use crate::archive::{HEAD_COUNT, MIN_DUPLICATE_BYTES, MIN_RELATED_BYTES, Sample, key_within_step, relation_key};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::file::{Files, Scanned};
@@ -37,11 +37,18 @@ pub(super) fn may_repeat_itself(files: &Files) -> Result<bool> {
 /// Whether tensors resemble their namesakes in other files, as in the checkpoints of a run.
 pub(super) fn is_series(files: &Files) -> Result<bool> {
     let (mut latest, mut pairs) = (HashMap::new(), Vec::new());
-    for (index, file) in files.scanned().enumerate() {
-        let tensors = file.contents.parts.iter().flat_map(|part| part.tensors.iter().map(move |tensor| (part, tensor)));
+    for (index, file) in files.all().iter().enumerate() {
+        let Some(scanned) = &file.scanned else { continue };
+        let tensors =
+            scanned.contents.parts.iter().flat_map(|part| part.tensors.iter().map(move |tensor| (part, tensor)));
         for (part, tensor) in tensors.filter(|(_, tensor)| tensor.info.byte_len >= MIN_RELATED_BYTES) {
-            let key = (relation_key(&tensor.info), tensor.info.dtype, tensor.info.byte_len);
-            let namesake = latest.insert(key, (index, (part, tensor))).filter(|&(other_file, _)| other_file != index);
+            let relation = relation_key(&tensor.info);
+            let mut replace = |key: u64| {
+                let before = latest.insert((key, tensor.info.dtype, tensor.info.byte_len), (index, (part, tensor)));
+                before.filter(|&(other_file, _)| other_file != index)
+            };
+            // Each rank of a step may have a file with the same names, so the same rank's comes first.
+            let namesake = key_within_step(&file.path, relation).and_then(&mut replace).or(replace(relation));
             pairs.extend(namesake.map(|(_, namesake)| [namesake, (part, tensor)]));
         }
     }

@@ -120,7 +120,7 @@ fn a_missing_or_wrong_base_is_refused() {
     }
     // Neither the archive itself nor a wrong base hides the right one.
     assert_holds(&open_on(&delta, &[&delta, &near, &base]), &trained(&old, 2));
-    refused(open_on(&delta, &[&delta]).read("trained"), ErrorKind::NotFound, "needs the base");
+    refused(open_on(&delta, &[&delta]).read("trained"), ErrorKind::InvalidArgument, "needs the base");
     refused(Writer::with_options(Output::memory(), &against(&[&delta])), ErrorKind::NotFound, "needs the base");
 }
 

@@ -236,7 +236,10 @@ fn a_listing_calls_a_codec_lossy_whatever_the_file_says() {
 
 #[test]
 fn a_tensor_that_is_only_listed_has_a_stride_for_each_dimension() {
-    let archive = include_bytes!("data/unknown-feature-short-strides.ndp");
+    let sample = include_bytes!("data/unknown-feature-short-strides.ndp");
+    // Its feature has a meaning by now. The number stands before the tensor's name, `x`.
+    refused(open(sample), ErrorKind::Corrupt, "its strides do not match its shape");
+    let archive = &replaced(sample, b"\x01\0\0\0\0\0\0\0\x01\0\0\0x", b"\x40\0\0\0\0\0\0\0\x01\0\0\0x");
     let mut passing = open_with(trickle(archive), "one_pass").unwrap();
     passing.next_tensor().unwrap();
     for reader in [open(archive).unwrap(), open_with(memory(archive), "salvage").unwrap(), passing] {

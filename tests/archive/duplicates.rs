@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use ndpress::format::{self, Report, Task};
-use ndpress::{Array, Context, DType, ErrorKind, Input, Order, Output, Reader, WriteOptions, Writer};
+use ndpress::{Array, Context, DType, ErrorKind, Input, Output, Reader, WriteOptions, Writer};
 
 use crate::crafted::replaced;
 use crate::family::*;
@@ -157,13 +157,16 @@ fn a_tensor_is_lost_with_the_one_that_it_refers_to() {
 
 #[test]
 fn a_reference_leads_only_back_and_only_to_segments() {
-    let archive = stored(&tied(20), &deduplicating());
+    let model: Model = [("a", 1), ("same as a", 1), ("b", 2), ("same as b", 2)]
+        .map(|(name, seed)| (name.to_owned(), weights(&[2000], seed)))
+        .into();
+    let archive = stored(&model, &deduplicating());
     let ends: Vec<_> =
         records(&archive).into_iter().filter(|&(_, kind, _)| kind == 4).map(|(start, _, len)| start + len).collect();
-    for (target, name, words) in
-        [(ends[2], "head", "lost"), (ends[3], "head", "lost"), (ends[2], "reshaped", "no segments")]
+    for (from, to, name, words) in
+        [(0, 1, "same as a", "lost"), (0, 2, "same as a", "lost"), (2, 1, "same as b", "no segments")]
     {
-        let edited = replaced(&archive, &ends[0].to_le_bytes(), &target.to_le_bytes());
+        let edited = replaced(&archive, &ends[from].to_le_bytes(), &ends[to].to_le_bytes());
         // Without its end, the records count and not the index.
         let salvaged = open_with(memory(&edited[..edited.len() - 1]), "salvage").unwrap();
         refused(salvaged.read(name), ErrorKind::Corrupt, words);
@@ -189,10 +192,11 @@ fn under_compatible_no_payload_of_a_later_stage_is_passed_on() {
 #[test]
 fn a_tensor_that_is_the_same_as_one_of_another_codec_is_converted_with_its_values() {
     let array = crate::wave(&[60, 70]);
+    let through = |name: &str, array: &Array| {
+        Array::from_slice(&codec(name).compress(array).unwrap().to_vec::<f32>().unwrap(), &[60, 70]).unwrap()
+    };
     for (first, second) in [("NOOP", "EXACT"), ("GZIP", "BITROUND"), ("BOUNDED", "EXACT"), ("EXACT", "BOUNDED")] {
-        let held =
-            codec(second).compress(&codec(first).compress(&array).unwrap().duplicate(Order::C).unwrap()).unwrap();
-        let held = Array::from_slice(&held.to_vec::<f32>().unwrap(), &[60, 70]).unwrap();
+        let held = through(second, &through(first, &array));
         let archive = stored_after(&vec![("b".to_owned(), held.clone())], &deduplicating(), |writer| {
             writer.set_codec(Some(&codec(first))).unwrap();
             writer.write("a", &held).unwrap();

@@ -1,6 +1,7 @@
 //! The archives in `tests/golden/`, which every later build must decode. They are never changed or removed.
 //!
 //! Beside each `NAME.ndp`, `NAME.txt` lists what went in: for a lossy tensor, what its release decoded.
+//! `tests/peers/families.py` makes those in `references/`, which are each other's bases.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -38,8 +39,11 @@ fn tree_lines(root: &Path) -> String {
     let line = |entry: walkdir::DirEntry| {
         let parts: Vec<_> =
             entry.path().strip_prefix(root).unwrap().iter().map(|part| part.to_str().unwrap()).collect();
-        let content =
-            if entry.file_type().is_dir() { "folder".into() } else { digest(&fs::read(entry.path()).unwrap()) };
+        let content = match fs::read_link(entry.path()) {
+            Ok(target) => format!("-> {}", target.display()),
+            Err(_) if entry.file_type().is_dir() => "folder".into(),
+            Err(_) => digest(&fs::read(entry.path()).unwrap()),
+        };
         format!("{content:24}  {}\n", parts.join("/"))
     };
     walkdir::WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter().map(Result::unwrap).map(line).collect()
@@ -47,7 +51,10 @@ fn tree_lines(root: &Path) -> String {
 
 fn open(context: &Context, path: &Path) -> Reader {
     let is_unfinished = path.ends_with("unfinished.ndp");
-    let options = ReadOptions::new(context).with("salvage", &is_unfinished.to_string()).unwrap();
+    let mut options = ReadOptions::new(context).with("salvage", &is_unfinished.to_string()).unwrap();
+    if let Some(chains) = path.parent().filter(|folder| folder.ends_with("references")) {
+        options = options.with("base", chains.to_str().unwrap()).unwrap();
+    }
     let reader = Reader::with_options(Input::path(path), &options).unwrap();
     assert!(is_unfinished || format::verify(&reader).is_ok(), "{path:?}");
     reader
@@ -186,12 +193,6 @@ fn make_measured(mut making: Making) {
         making.add(&name, "EXACT", &Array::from_memory(dtype, &shape, Order::C, Memory::from_vec(elements)).unwrap());
     }
     making.finish();
-}
-
-#[test]
-#[ignore]
-fn tmp_make() {
-    make_measured(Making::new(golden().join("0.2.0/measured.ndp")));
 }
 
 fn make_layouts(mut making: Making) {

@@ -87,7 +87,7 @@ fn cases(shape: [usize; 3]) -> Vec<Case> {
         Case::new("land", Int16, &shape, |at| or_fill(at, -32767.0, heights[at])),
         Case::new("gamma", Float32, &shape, |at| (pixels[at] / 255.0).powf(2.2)),
         Case::new("gamma and land", Float64, &shape, |at| or_fill(at, f64::NAN, (pixels[at] / 255.0).powf(2.2))),
-        Case::new("decibels", Float64, &shape, |at| ((heights[at] / 6.0).round() + 1.0).log10()),
+        Case::new("decibels", Float64, &shape, |at| ((heights[at] / 4.0).round() + 1.0).log10()),
         Case::new("planar", Float32, &shape, |at| normalized(pixels[at], at / slice % 3)),
         Case::new("interleaved", Float32, &[shape[1], shape[2], 3], |at| normalized(pixels[at / 3], at % 3)),
     ]);

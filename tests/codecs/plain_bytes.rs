@@ -2,7 +2,7 @@
 
 use ndpress::{DType, ErrorKind};
 
-use crate::data::{KINDS, Kind, Random, make};
+use crate::data::{KINDS, Kind, Random, bytes_of, make};
 use crate::exact::round_trip;
 use crate::measured::Case;
 use crate::payload_format::chunk;
@@ -40,14 +40,18 @@ pub fn small_cases() -> Vec<Case> {
 fn numbers_cost_what_they_do_with_their_type() {
     use DType::*;
     let weights = [Float16, BFloat16, Float32, Float64].map(|dtype| (Kind::Weights, dtype));
-    for (kind, dtype) in weights.into_iter().chain([(Kind::Field, Int16), (Kind::Sorted, Int32), (Kind::Clock, Int64)])
-    {
-        let little = make(kind, dtype, 40_000, 5);
+    let kinds = weights.into_iter().chain([(Kind::Sorted, Int32), (Kind::Clock, Int64)]);
+    let mut cases: Vec<_> = kinds.map(|(kind, dtype)| (dtype, make(kind, dtype, 40_000, 5))).collect();
+    // As in packed netCDF variables and in terrain: only the carries tell the order of these bytes.
+    let mut random = Random(5);
+    let height = |at: usize| bytes_of(Int16, 3000.0 + 2500.0 * (at as f64 / 90.0).sin() + 2.0 * random.normal());
+    cases.push((Int16, (0..40_000).flat_map(height).collect()));
+    for (dtype, little) in cases {
         let typed = size(dtype, &little);
         for (order, numbers) in [("big", big_endian(dtype, little.clone())), ("little", little)] {
             for offset in 0..dtype.size().unwrap() {
                 let plain = size(UInt8, &[&TEXT[..offset], &numbers].concat());
-                assert!(plain < 1.01 * typed + 100.0, "{kind:?} {dtype}, {order} at {offset}: {plain} against {typed}");
+                assert!(plain < 1.01 * typed + 100.0, "{dtype}, {order} at {offset}: {plain} against {typed}");
             }
         }
     }

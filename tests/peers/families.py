@@ -59,7 +59,9 @@ def list_tensors(archive: Path, model: Model) -> None:
     lines = []
     for tensor in json.loads(run("info", archive, "--json"))["tensors"]:
         array = model[tensor["name"]]
-        lines.append(f"{digest(array.tobytes())}  {tensor['name']}: {array.dtype} {list(array.shape)} {tensor['order']}\n")
+        lines.append(
+            f"{digest(array.tobytes())}  {tensor['name']}: {array.dtype} {list(array.shape)} {tensor['order']}\n"
+        )
     assert len(lines) == len(model)
     archive.with_suffix(".txt").write_text("".join(lines))
 
@@ -122,7 +124,9 @@ def save_views(path: Path, storage: Array) -> Model:
     def numbers(*values: int) -> bytes:
         return b"".join(b"J" + struct.pack("<i", value) for value in values)
 
-    stored = b"(" + text("storage") + b"ctorch\nFloatStorage\n" + text("0") + text("cpu") + numbers(storage.size) + b"tQ"
+    stored = (
+        b"(" + text("storage") + b"ctorch\nFloatStorage\n" + text("0") + text("cpu") + numbers(storage.size) + b"tQ"
+    )
     items, model = b"", {}
     for name, (offset, shape, strides) in VIEWS.items():
         items += text(name) + b"ctorch._utils\n_rebuild_tensor_v2\n(" + stored + numbers(offset)

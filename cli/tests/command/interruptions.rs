@@ -11,7 +11,9 @@ fn a_signal_leaves_no_file() {
     let sandbox = Sandbox::new();
     let (model, folder) = (sandbox.read("m.safetensors"), sandbox.ok("compress . -c").stdout);
     for (line, input, signal) in [("compress - -o out", &model, 2), ("decompress - -o out", &folder, 15)] {
-        let mut child = sandbox.command(line).spawn().unwrap();
+        // Tests that run in the background inherit an ignored SIGINT, and so would the command.
+        let script = format!("exec env --default-signal=INT \"$0\" {line}");
+        let mut child = shell(&sandbox, &script).stdin(Stdio::piped()).spawn().unwrap();
         // The pipe holds far less, so the command has begun its output when this returns. Then it waits for the rest.
         let mut stdin = child.stdin.take().unwrap();
         stdin.write_all(&input[..input.len() - 1000]).unwrap();

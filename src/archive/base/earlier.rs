@@ -35,8 +35,8 @@ pub(crate) fn relation_key(info: &TensorInfo) -> u64 {
 }
 
 /// What sets a tensor apart from its namesakes in the other files of its step: `rank-3.pt` in `step-9/rank-3.pt`.
-fn key_within_step(info: &TensorInfo, relation_key: u64) -> Option<u64> {
-    let beneath_step: Vec<&str> = info.member.split('/').skip_while(|part| !has_digit(part)).skip(1).collect();
+pub(crate) fn key_within_step(member: &str, relation_key: u64) -> Option<u64> {
+    let beneath_step: Vec<&str> = member.split('/').skip_while(|part| !has_digit(part)).skip(1).collect();
     (!beneath_step.is_empty()).then(|| key_of((relation_key, beneath_step)))
 }
 
@@ -92,7 +92,7 @@ impl Earlier {
     ) -> Result<Option<Likeness>> {
         let key = relation_key(info);
         let duplicate = self.meet_duplicate(tensor, info, key, sample);
-        let keys: Vec<u64> = key_within_step(info, key).into_iter().chain([key]).collect();
+        let keys: Vec<u64> = key_within_step(&info.member, key).into_iter().chain([key]).collect();
         let found = if duplicate.is_some() { duplicate } else { self.nearest(&keys, info, sample, runtime)? };
         let type_text = info.type_text.clone();
         self.remember(&keys, Relative { tensor, dtype: info.dtype, type_text, sample: sample.clone() });

@@ -4,9 +4,8 @@ use super::bytes::{ByteReader, ByteWriter, put_varint, reserved, varint_len};
 use super::scratch::{Arena, PooledScratch, ScratchPool, Tools};
 use crate::codec::Job;
 use crate::error::{Result, ensure, error};
-use crate::kernel::Level;
-use crate::kernel::exact::{PADDING, Prefetcher, crc};
-use crate::runtime::{Finish, Runtime};
+use crate::kernel::exact::{PADDING, Prefetcher};
+use crate::runtime::Runtime;
 
 /// The most bytes that a chunk may decode to.
 pub(in crate::codec) const MAX_CHUNK_BYTES: usize = 1 << 20;
@@ -52,7 +51,7 @@ pub(super) fn most_chunks(job: &Job<'_>) -> usize {
 
 /// The elements of each chunk, as they are usually cut.
 pub(in crate::codec) fn pieces<'a>(job: &Job<'_>, src: &'a [u8]) -> std::slice::Chunks<'a, u8> {
-    equal_pieces(job, src, crate::kernel::exact::knob("CH", 256) << 10)
+    equal_pieces(job, src, CHUNK_BYTES)
 }
 
 /// The elements of each chunk, in as few as the format allows.
@@ -104,7 +103,7 @@ impl ChunkCoder {
         let Some(longest) = pieces.clone().map(|piece| piece.as_ref().len()).max() else { return Ok(0) };
         let runtime = runtime_for(job);
         let borrow = || self.pool.borrow(runtime.level());
-        runtime.concatenate_with(
+        runtime.concatenate(
             pieces.clone().enumerate(),
             longest + MAX_FRAME_BYTES,
             dst,
@@ -117,7 +116,6 @@ impl ChunkCoder {
                 let chunk = ChunkWriter { format: self.format, element_size: job.element_size(), room: chunk };
                 Ok(encode(tools, arena, piece, chunk))
             },
-            &Checksum,
         )
     }
 
@@ -132,10 +130,8 @@ impl ChunkCoder {
     ) -> Result<()> {
         let runtime = runtime_for(job);
         let decode_chunk = |scratch: &mut PooledScratch<'_>, chunk: &Chunk<'_>, elements: &mut [u8]| {
-            // The next chunk is about as long.
-            let mut prefetcher = Prefetcher::new(&src[chunk.end..src.len().min(chunk.end + chunk.checked.len())]);
             // The checksum comes first, so that damage is not taken for a later format.
-            let sound = u64::from(crc::hash(runtime.level(), chunk.checked, &mut prefetcher)) == chunk.checksum;
+            let sound = u64::from(crc32fast::hash(chunk.checked)) == chunk.checksum;
             ensure!(sound || cfg!(fuzzing), Corrupt, "it is damaged: its checksum does not match");
             self.format.check(chunk.checked[0])?;
             if chunk.body.len() == elements.len() {
@@ -144,7 +140,8 @@ impl ChunkCoder {
             }
             let (tools, arena) = scratch.open(room(elements.len()))?;
             let mut body = ByteReader(chunk.body);
-            tools.prefetcher = prefetcher;
+            // The next chunk is about as long.
+            tools.prefetcher = Prefetcher::new(&src[chunk.end..src.len().min(chunk.end + chunk.checked.len())]);
             decode(tools, arena, &mut body, elements)?;
             ensure!(body.0.is_empty(), Corrupt, "it has {} bytes after its last plane", body.0.len());
             Ok(())
@@ -170,8 +167,7 @@ pub(in crate::codec) struct ChunkWriter<'a> {
 }
 
 impl ChunkWriter<'_> {
-    /// Frames the body that `encode` writes or, if it gives up, the elements themselves. Returns the chunk's length,
-    /// with room for its checksum.
+    /// Frames the body that `encode` writes or, if it gives up, the elements themselves. Returns the chunk's length.
     pub fn write(self, elements: &[u8], encode: impl FnOnce(&mut ByteWriter<'_>) -> Option<()>) -> usize {
         let count = elements.len() / self.element_size;
         let length_at = 1 + varint_len(count);
@@ -186,22 +182,9 @@ impl ChunkWriter<'_> {
         self.room[0] = self.format as u8;
         put_varint(&mut self.room[1..length_at], count);
         put_varint(&mut self.room[length_at..body_at], len);
-        body_at + len + CHECKSUM_BYTES
-    }
-}
-
-/// Fills in a chunk's last field.
-struct Checksum;
-
-impl Finish for Checksum {
-    fn in_place(&self, chunk: &mut [u8]) {
-        let (checked, checksum) = chunk.split_at_mut(chunk.len() - CHECKSUM_BYTES);
-        checksum.copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
-    }
-
-    fn streaming(&self, level: Level, chunk: &[u8], place: &mut [u8]) {
-        let (checked, checksum) = place.split_at_mut(chunk.len() - CHECKSUM_BYTES);
-        checksum.copy_from_slice(&crc::hash_and_stream(level, &chunk[..checked.len()], checked).to_le_bytes());
+        let (checked, checksum) = self.room.split_at_mut(body_at + len);
+        checksum[..CHECKSUM_BYTES].copy_from_slice(&crc32fast::hash(checked).to_le_bytes());
+        checked.len() + CHECKSUM_BYTES
     }
 }
 

@@ -8,7 +8,6 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-pub(crate) mod crc;
 pub(crate) mod holes;
 pub(crate) mod masks;
 #[cfg(target_arch = "aarch64")]
@@ -21,12 +20,11 @@ mod prefetcher;
 pub(crate) mod ranks;
 pub(crate) mod scaled;
 pub(crate) mod shift;
-pub(crate) mod sieve;
 pub(super) mod simd;
 mod strips;
 pub(crate) mod table;
 
-pub(crate) use prefetcher::{Prefetcher, knob};
+pub(crate) use prefetcher::Prefetcher;
 
 /// The most bytes that a loop touches past its items.
 pub(crate) const PADDING: usize = strips::STRIP;

@@ -3,7 +3,7 @@
 //! With `gather_exponent`, the top two bytes `seeeeeee emmmmmmm` of each word become `eeeeeeee smmmmmmm`.
 
 use super::simd::{MAX_LANES, Simd, dispatch};
-use super::{Prefetcher, Run, with_width};
+use super::{Run, with_width};
 use crate::kernel::Level;
 use crate::kernel::stream::Fence;
 
@@ -11,13 +11,7 @@ use crate::kernel::stream::Fence;
 pub(crate) const MAX_WIDTH: usize = 8;
 
 /// Writes byte `i` of each word to `planes[i]`. They need no padding.
-pub(crate) fn split(
-    level: Level,
-    words: &[u8],
-    gather_exponent: bool,
-    planes: &mut [&mut [u8]],
-    prefetcher: &mut Prefetcher,
-) {
+pub(crate) fn split(level: Level, words: &[u8], gather_exponent: bool, planes: &mut [&mut [u8]]) {
     #[inline(always)]
     fn step<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool) -> [S::Vector; W] {
         let mut vectors = [simd.splat(0); W];
@@ -38,13 +32,7 @@ pub(crate) fn split(
         vectors
     }
     #[inline(always)]
-    fn lanes<S: Simd, const W: usize>(
-        simd: S,
-        words: &[u8],
-        gather: bool,
-        planes: &mut [&mut [u8]],
-        prefetcher: &mut Prefetcher,
-    ) {
+    fn lanes<S: Simd, const W: usize>(simd: S, words: &[u8], gather: bool, planes: &mut [&mut [u8]]) {
         let count = words.len() / W;
         let mut planes = planes.iter_mut();
         let mut planes: [&mut [u8]; W] = std::array::from_fn(|_| &mut planes.next().expect("a plane a byte")[..count]);
@@ -53,9 +41,6 @@ pub(crate) fn split(
         for words in whole {
             for (vector, plane) in step::<S, W>(simd, words, gather).into_iter().zip(&mut planes) {
                 simd.store(vector, &mut plane[at..]);
-            }
-            if (at * W).is_multiple_of(256) {
-                prefetcher.lines(prefetcher.2);
             }
             at += S::LANES;
         }
@@ -68,7 +53,7 @@ pub(crate) fn split(
             }
         }
     }
-    with_width!(planes.len(), W => dispatch!(level, simd => lanes::<_, W>(simd, words, gather_exponent, planes, prefetcher)))
+    with_width!(planes.len(), W => dispatch!(level, simd => lanes::<_, W>(simd, words, gather_exponent, planes)))
 }
 
 /// Undoes [`split`].
@@ -80,16 +65,10 @@ pub(crate) fn join(level: Level, planes: &[Run<'_>], gather_exponent: bool, word
 }
 
 /// [`join`], with stores that bypass the cache.
-pub(crate) fn join_streaming(
-    level: Level,
-    planes: &[Run<'_>],
-    gather_exponent: bool,
-    words: &mut [u8],
-    prefetcher: &mut Prefetcher,
-) {
+pub(crate) fn join_streaming(level: Level, planes: &[Run<'_>], gather_exponent: bool, words: &mut [u8]) {
     with_width!(planes.len(), W => {
         let joiner = Joiner::<W>::new(planes, gather_exponent);
-        dispatch!(level, simd => joiner.stream(simd, words, prefetcher))
+        dispatch!(level, simd => joiner.stream(simd, words))
     })
 }
 
@@ -125,7 +104,7 @@ impl<'a, const W: usize> Joiner<'a, W> {
     }
 
     #[inline(always)]
-    fn stream<S: Simd>(self, simd: S, words: &mut [u8], prefetcher: &mut Prefetcher) {
+    fn stream<S: Simd>(self, simd: S, words: &mut [u8]) {
         // Cache lines can only be streamed if they start at a word.
         let to_line = words.as_ptr().addr().wrapping_neg() % MAX_LANES;
         let head = if to_line.is_multiple_of(W) { to_line.min(words.len()) } else { words.len() };
@@ -135,9 +114,6 @@ impl<'a, const W: usize> Joiner<'a, W> {
             for (index, vector) in self.vectors(simd, at, S::LANES).into_iter().enumerate() {
                 // SAFETY: `rest` starts on a cache line, and nothing else can reach these bytes until the fence.
                 unsafe { simd.stream(vector, &mut words[index * S::LANES..]) };
-            }
-            if ((at - head.len() / W) * W).is_multiple_of(256) {
-                prefetcher.lines(prefetcher.2);
             }
             at += S::LANES;
         }

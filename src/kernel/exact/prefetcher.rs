@@ -6,37 +6,20 @@ const LINE: usize = 64;
 
 /// Memory that will be needed soon. The kernels fetch a little of it at each step.
 #[derive(Default, Clone)]
-pub(crate) struct Prefetcher(Range<usize>, pub usize, pub usize, pub usize);
-pub(crate) fn knob(n: &str, d: usize) -> usize {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}
+pub(crate) struct Prefetcher(Range<usize>);
 
 impl Prefetcher {
     /// Only the addresses are kept, and they are never read or written.
     pub(crate) fn new(region: &[u8]) -> Self {
-        Self(region.as_ptr().addr()..region.as_ptr().addr() + region.len(), knob("PA", 4), knob("PB", 0), knob("PC", 0))
+        Self(region.as_ptr().addr()..region.as_ptr().addr() + region.len())
     }
 
     #[inline(always)]
     pub(in crate::kernel) fn step(&mut self) {
-        self.lines(self.1)
-    }
-    #[inline(always)]
-    pub(in crate::kernel) fn lines(&mut self, lines: usize) {
+        const LINES: usize = 4;
         if !self.0.is_empty() {
-            if lines > 0 {
-                prefetch(self.0.start);
-            }
-            if lines > 1 {
-                prefetch(self.0.start + 64);
-            }
-            if lines > 2 {
-                prefetch(self.0.start + 128);
-            }
-            if lines > 3 {
-                prefetch(self.0.start + 192);
-            }
-            self.0.start += lines * LINE;
+            (0..LINES).for_each(|line| prefetch(self.0.start + line * LINE));
+            self.0.start += LINES * LINE;
         }
     }
 }

@@ -125,71 +125,49 @@ impl Node<'_> {
 
     /// Writes the low `bits` bits of each `rank - first` as that many masks in a row, the highest first.
     pub(crate) fn slice(self, level: Level, first: u8, bits: u8, masks: &mut [u8]) {
-        let Self { ranks, count, prefetcher } = self;
-        dispatch!(level, simd => {
-            let minus_first = simd.splat(first.wrapping_neg());
-            slice_lanes(simd, ranks, count, count.div_ceil(8), masks, prefetcher, #[inline(always)] |mut strip| {
-                for vector in &mut strip[..STRIP / lanes_of(simd)] {
-                    *vector = simd.shift_up(simd.add(*vector, minus_first), 8 - i32::from(bits));
-                }
-                strip
-            })
-        })
+        dispatch!(level, simd => self.slice_lanes(simd, first, bits, masks))
     }
-}
 
-/// Writes the top bits of what `map` has for each of `count` padded symbols, the highest first, as masks of `stride`
-/// bytes. Their bytes past the symbols are left as they are.
-pub(crate) fn slice_mapped(
-    level: Level,
-    symbols: &[u8],
-    count: usize,
-    map: &ByteMap,
-    stride: usize,
-    masks: &mut [u8],
-    prefetcher: &mut Prefetcher,
-) {
-    dispatch!(level, simd => slice_lanes(simd, symbols, count, stride, masks, prefetcher, #[inline(always)] |strip| simd.lookup(map, strip)))
-}
-
-fn lanes_of<S: Simd>(_: S) -> usize {
-    S::LANES
-}
-
-#[inline(always)]
-fn slice_lanes<S: Simd>(
-    simd: S,
-    bytes: &[u8],
-    count: usize,
-    stride: usize,
-    masks: &mut [u8],
-    prefetcher: &mut Prefetcher,
-    to_top_bits: impl Fn(Strip<S>) -> Strip<S>,
-) {
     #[inline(always)]
-    fn take_top_bits<S: Simd>(simd: S, strip: &mut Strip<S>, len: usize, bits: &mut Bits) {
-        for lane in vectors::<S>() {
-            let vector = &mut strip[lane / S::LANES];
-            put::<S>(bits, lane, simd.at_least(*vector, simd.splat(0x80)) & live::<S>(len, lane));
-            *vector = simd.add(*vector, *vector);
+    fn slice_lanes<S: Simd>(self, simd: S, first: u8, bits: u8, masks: &mut [u8]) {
+        let Self { ranks, count, prefetcher } = self;
+        let (mask_len, rest) = (count.div_ceil(8), count % STRIP);
+        for at in (0..count - rest).step_by(STRIP) {
+            let mut strip = offsets_on_top(simd, &ranks[at..at + STRIP], first, bits);
+            for mask in 0..usize::from(bits) {
+                let room = masks[mask * mask_len + at / 8..].first_chunk_mut().expect("a mask has room for each strip");
+                take_top_bits(simd, &mut strip, STRIP, room);
+            }
+            prefetcher.step();
+        }
+        if rest > 0 {
+            let mut strip = offsets_on_top(simd, &ranks[count - rest..][..STRIP], first, bits);
+            for mask in masks.chunks_exact_mut(mask_len) {
+                let mut last = Bits::default();
+                take_top_bits(simd, &mut strip, rest, &mut last);
+                mask[(count - rest) / 8..].copy_from_slice(&last[..rest.div_ceil(8)]);
+            }
         }
     }
-    let (mask_count, rest) = (masks.len() / stride, count % STRIP);
-    for at in (0..count - rest).step_by(STRIP) {
-        let mut strip = to_top_bits(strips::load(simd, &bytes[at..at + STRIP]));
-        for mask in 0..mask_count {
-            let bits = masks[mask * stride + at / 8..].first_chunk_mut().expect("a mask has room for each strip");
-            take_top_bits(simd, &mut strip, STRIP, bits);
-        }
-        prefetcher.step();
+}
+
+/// Each `rank - first` of a strip, with its low `bits` bits moved to the top of the byte.
+#[inline(always)]
+fn offsets_on_top<S: Simd>(simd: S, ranks: &[u8], first: u8, bits: u8) -> Strip<S> {
+    let mut strip = strips::load(simd, ranks);
+    for vector in &mut strip[..STRIP / S::LANES] {
+        *vector = simd.shift_up(simd.add(*vector, simd.splat(first.wrapping_neg())), 8 - i32::from(bits));
     }
-    if rest > 0 {
-        let mut strip = to_top_bits(strips::load(simd, &bytes[count - rest..][..STRIP]));
-        for mask in masks.chunks_exact_mut(stride) {
-            let mut bits = Bits::default();
-            take_top_bits(simd, &mut strip, rest, &mut bits);
-            mask[(count - rest) / 8..count.div_ceil(8)].copy_from_slice(&bits[..rest.div_ceil(8)]);
-        }
+    strip
+}
+
+/// Shifts the top bit out of each byte, into `bits` for the first `len`.
+#[inline(always)]
+fn take_top_bits<S: Simd>(simd: S, strip: &mut Strip<S>, len: usize, bits: &mut Bits) {
+    for lane in vectors::<S>() {
+        let vector = &mut strip[lane / S::LANES];
+        put::<S>(bits, lane, simd.at_least(*vector, simd.splat(0x80)) & live::<S>(len, lane));
+        *vector = simd.add(*vector, *vector);
     }
 }
 

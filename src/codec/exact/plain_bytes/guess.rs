@@ -14,6 +14,10 @@ const PAIRS: usize = 96;
 const EXPONENT_POINTS: usize = 1024;
 /// Readings whose neighbours differ by less than this many bits more than the best one's are as good.
 const TIE_BITS: u32 = 1;
+/// A tie is tried again on this many pairs,
+const MORE_PAIRS: usize = 1024;
+/// where a bit in this many pairs decides.
+const PAIRS_PER_DECIDING_BIT: u32 = 16;
 /// A bit tells something about a float's exponent if it saves this much, which chance does not.
 const EXPONENT_EVIDENCE: u64 = BIT / 32;
 
@@ -46,7 +50,7 @@ impl<const W: usize> Numbers<'_, W> {
     fn kind_and_offset(&self) -> (Kind, usize) {
         // Read rightly, the steadiest bytes are the highest, so neighbours differ least.
         let [little, big] = [false, true].map(|is_big_endian| {
-            let lengths = (0..W).map(|offset| (self.difference_bits(offset, is_big_endian), offset));
+            let lengths = (0..W).map(|offset| (self.difference_bits(offset, is_big_endian, PAIRS), offset));
             lengths.min().unwrap_or_default()
         });
         let tie = TIE_BITS * self.places(PAIRS).count() as u32;
@@ -55,6 +59,8 @@ impl<const W: usize> Numbers<'_, W> {
         let little_evidence = self.float_evidence(little.1, false);
         let is_big_endian = if little.0.abs_diff(big.0) >= tie {
             big.0 < little.0
+        } else if let Some(is_big_endian) = self.order_by_carries(little.1, big.1) {
+            is_big_endian
         } else {
             little_evidence.0 < EXPONENT_EVIDENCE && self.float_evidence(big.1, true).0 >= 2 * EXPONENT_EVIDENCE
         };
@@ -65,11 +71,23 @@ impl<const W: usize> Numbers<'_, W> {
         (Kind::new(W, is_big_endian), if is_big_endian { offset + turn } else { offset + W - turn } % W)
     }
 
+    /// Whether the words are big-endian, if their carries tell. Smooth words of two bytes are smooth in the wrong order
+    /// too, with their neighbour's high byte, except at the few places where that changes.
+    fn order_by_carries(&self, little_offset: usize, big_offset: usize) -> Option<bool> {
+        if W != 2 {
+            return None;
+        }
+        let little = self.difference_bits(little_offset, false, MORE_PAIRS);
+        let big = self.difference_bits(big_offset, true, MORE_PAIRS);
+        let pairs = self.places(MORE_PAIRS).count() as u32;
+        (little.abs_diff(big) * PAIRS_PER_DECIDING_BIT > pairs).then_some(big < little)
+    }
+
     /// The lengths of the differences between neighbours, summed. A sign is left out.
-    fn difference_bits(&self, offset: usize, is_big_endian: bool) -> u32 {
+    fn difference_bits(&self, offset: usize, is_big_endian: bool, pairs: usize) -> u32 {
         let magnitude = |at: usize| self.word(at + offset, is_big_endian) & u64::MAX >> (65 - 8 * W);
         let difference = |at: usize| zigzag::<W>(magnitude(at).wrapping_sub(magnitude(at + W)));
-        self.places(PAIRS).map(|at| u64::BITS - difference(at).leading_zeros()).sum()
+        self.places(pairs).map(|at| u64::BITS - difference(at).leading_zeros()).sum()
     }
 
     /// How many bits a float would save by gathering its exponent, and the number of high bytes that are always zero.

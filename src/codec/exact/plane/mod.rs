@@ -7,7 +7,6 @@ mod decoder;
 mod encoder;
 mod lengths;
 mod policy;
-mod spine;
 mod tree;
 
 pub(in crate::codec) use decoder::{decode_bytes, decode_mask, decode_parts, decode_unpadded};

@@ -5,7 +5,6 @@
 
 use super::code::{Code, ESCAPE};
 use super::lengths::MAX_LENGTH;
-use super::spine::Spine;
 use crate::codec::exact::bytes::{ByteReader, ByteWriter};
 use crate::codec::exact::scratch::{Arena, Tools};
 use crate::error::Result;
@@ -20,7 +19,7 @@ const LENGTHS: usize = MAX_LENGTH as usize + 1;
 
 /// The working memory that a plane of `count` bytes takes, in either direction.
 pub(super) fn room(count: usize) -> usize {
-    (LENGTHS + 3) * Arena::cost(count.min(BLOCK))
+    (LENGTHS + 2) * Arena::cost(count.min(BLOCK))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -133,24 +132,15 @@ pub(super) fn encode(
     code.write(out)?;
     let tree = Tree::new(code);
     let ranking = tree.ranking();
-    let outer_leaves = tree.leaves()[..tree.leaf_count - 1]
-        .iter()
-        .zip(1..)
-        .take_while(|(leaf, depth)| leaf.depth == *depth && !leaf.is_escape);
-    let spine = Spine::new(tools.level, count, outer_leaves.map(|(leaf, _)| tree.symbols_of(leaf)));
-    let leaves = &tree.leaves()[spine.as_ref().map_or(0, Spine::len)..];
-    let [escaped, ranks, passed_on] = [(); 3].map(|()| arena.take(count.min(BLOCK)));
+    let escaped = arena.take(count.min(BLOCK));
+    let ranks = arena.take(count.min(BLOCK));
     (0..count).step_by(BLOCK).try_for_each(|at| {
-        let (mut symbols, mut count) = (&symbols[at..], BLOCK.min(count - at));
-        if let Some(spine) = &spine {
-            count = spine.encode(tools, arena.lend(), symbols, count, passed_on, out)?;
-            symbols = passed_on;
-        }
-        let escapes = ranking.assign(tools.level, symbols, count, [ranks, escaped], &mut tools.prefetcher);
+        let count = BLOCK.min(count - at);
+        let escapes = ranking.assign(tools.level, &symbols[at..], count, [ranks, escaped], &mut tools.prefetcher);
         if escapes > 0 && !code.takes_any_byte() {
             return None;
         }
-        Encoder { tools, escaped, out }.node(leaves, ranks, count, arena.lend())
+        Encoder { tools, escaped, out }.node(tree.leaves(), ranks, count, arena.lend())
     })
 }
 

@@ -46,7 +46,7 @@ pub(in crate::codec) fn decode(
     if !streams {
         restore(words);
     } else if center.is_none() && lags.is_empty() {
-        planes::join_streaming(level, planes, gathered, words, &mut tools.prefetcher);
+        planes::join_streaming(level, planes, gathered, words);
     } else {
         let staged = &mut arena.take(words.len())[..words.len()];
         restore(staged);
@@ -70,7 +70,7 @@ fn read_planes<'a, 'input: 'a, 'arena: 'a>(
         ensure!(width > 1 && mask.is_none(), Corrupt, "it pairs the planes of one-byte or masked words");
         let mut pair = [arena.take(count), arena.take(count)];
         let alternating = plane::decode_bytes(tools, &mut arena.lend(), input, 2 * count, 0)?;
-        planes::split(tools.level, alternating, false, &mut pair, &mut tools.prefetcher);
+        planes::split(tools.level, alternating, false, &mut pair);
         planes[..2].copy_from_slice(&pair.map(|plane| Run::Bytes(plane)));
         done = 2;
     }

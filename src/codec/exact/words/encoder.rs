@@ -68,7 +68,7 @@ pub(in crate::codec::exact) fn encode_planned(
         let noisy = series.stored_planes();
         return split[noisy..].iter().try_for_each(|plane| series.encode(tools, arena.lend(), plane, count, out));
     }
-    planes::split(tools.level, residuals, plan.gather_exponent, split, &mut tools.prefetcher);
+    planes::split(tools.level, residuals, plan.gather_exponent, split);
 
     let tests = &tests_for_zero(info, plan, split)[..width];
     let planes = Planes { level: tools.level, tests, count, are_plain_integers: !info.is_float && plan.passes() == 0 };
@@ -127,7 +127,7 @@ fn store_noise(
     let mut places =
         plane::reserve_stored(noisy, count, out)?.chain(split[noisy..].iter_mut().map(|plane| &mut **plane));
     let mut places: [&mut [u8]; MAX_WIDTH] = from_fn(|_| places.next().unwrap_or_default());
-    planes::split(tools.level, words, plan.gather_exponent, &mut places[..width], &mut tools.prefetcher);
+    planes::split(tools.level, words, plan.gather_exponent, &mut places[..width]);
 
     let tests = &tests_for_zero(info, plan, &places)[..width];
     let planes = Planes { level: tools.level, tests, count, are_plain_integers: false };

@@ -7,7 +7,7 @@ use crate::codec::exact::sample::{self, BIT, Histogram, PILOT_BYTES, Saving, eig
 use crate::kernel::Level;
 use crate::kernel::exact::masks::ByteTest;
 use crate::kernel::exact::planes::{self, MAX_WIDTH};
-use crate::kernel::exact::{Prefetcher, with_width};
+use crate::kernel::exact::with_width;
 
 /// In the order in which they are tried. With none, each plane is coded by itself.
 pub(super) const CANDIDATES: [fn(&Planes<'_>) -> Option<Arrangement>; 2] = [masked, paired];
@@ -59,7 +59,7 @@ pub(super) fn noisy_planes(level: Level, info: &WordInfo, gather_exponent: bool,
         }
         let mut split = [[0; PILOT_BYTES]; W];
         let places = &mut split.each_mut().map(|plane| &mut plane[..]);
-        planes::split(level, pilot.as_flattened().as_flattened(), gather_exponent, places, &mut Prefetcher::default());
+        planes::split(level, pilot.as_flattened().as_flattened(), gather_exponent, places);
         Some(split[..W - 1].iter().take_while(|plane| sample::is_noise(plane)).count()).filter(|&noisy| noisy > 0)
     })
 }
