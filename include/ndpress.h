@@ -1516,6 +1516,7 @@ ndpress_status ndpress_reader_new(const ndpress_context *context, ndpress_reader
 //
 // - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "pytorch", "gguf", "nd4j", "binaryserde", "dl4j",
 //   "dataset" or "samediff". BinarySerde has no signature, so it must be asked for.
+// - "skip_unreadable": "true" leaves out of a folder what cannot be read or is still being written. That suits a base.
 // - "any_file": "true" opens a file of no known format as plain bytes, without tensors. A damaged tensor file is still
 //   refused.
 // - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first
@@ -1926,7 +1927,7 @@ ndpress_status ndpress_writer_write_state(ndpress_writer *writer,
 ndpress_status ndpress_task_new(const ndpress_context *context, ndpress_task **out, ndpress_error **err);
 
 // Sets an option. For "rule", "only", "exclude", "base" and "onto", each call adds one more. In a glob, `*` is any
-// text, `?` any character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's
+// text, `?` any character and `[0-5]` one of a set. An option that has no effect on an output is named in the report's
 // warnings.
 //
 // - "codec": "NAME[,KEY=VALUE]...", for the tensors that no rule matches. By default all are kept exactly. An

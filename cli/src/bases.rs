@@ -29,7 +29,8 @@ impl Bases {
 }
 
 pub fn open(path: &Path, context: &Context) -> Result<Reader, Failure> {
-    files::open(path, &ReadOptions::new(context)).map_err(|failure| failure.within("the base"))
+    let options = ReadOptions::new(context).with("skip_unreadable", "true")?;
+    files::open(path, &options).map_err(|failure| failure.within("the base"))
 }
 
 /// How much of an archive's tensors lies elsewhere, to follow the closing line.

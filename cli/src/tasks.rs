@@ -82,8 +82,7 @@ pub fn convert(arguments: &Convert, common: &Common) -> Result<(), Failure> {
 
 pub fn rebase(arguments: &Rebase, common: &Common) -> Result<(), Failure> {
     let context = common.context()?;
-    // The old archive and its bases are likely to be deleted next.
-    let options = [("overwrite", Some(arguments.force.to_string())), ("sync", Some("true".to_owned()))];
+    let options = [("overwrite", Some(arguments.force.to_string()))];
     let mut task = arguments.bases.give_to_task(common.task(&context, options)?, &context)?;
     for path in &arguments.onto {
         task.add_onto(&bases::open(path, &context)?)?;

@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |frame: &[u8]| {
     }
     let base = samples::elements(0, layout.dtype, len / layout.dtype.size().unwrap());
     let (mut apart, mut in_place) = (vec![0xA5; len], base.clone());
-    let is_sound = accepted(STRICT.decode_frame(frame, Some(&base), &mut apart)).is_some();
+    let is_sound = accepted(STRICT.decode_frame(Some(&base), frame, &mut apart)).is_some();
     assert_eq!(accepted(STRICT.decode_frame_in_place(frame, &mut in_place)).is_some(), is_sound);
     if !is_sound {
         // A delta that passes its checks may fail halfway, and a fuzzing build has no checks.

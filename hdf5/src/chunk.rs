@@ -107,6 +107,6 @@ impl<'a> Decoding<'a> {
     }
 
     pub fn run(&self, dst: &mut [u8]) -> Result<usize> {
-        context()?.decode_frame(self.frame, None, dst).map(|_| self.len)
+        context()?.decode_frame(None, self.frame, dst).map(|_| self.len)
     }
 }

@@ -126,7 +126,8 @@ def _listed(base: Any) -> list[Any]:
 
 
 def open_bases(base: Bases, storage_options: StorageOptions) -> list[_native.Reader]:
+    options = [("skip_unreadable", "true")]
     return [
-        each._reader if isinstance(each, safe_open) else _native.Reader(_io.source(each, storage_options), [], [])
+        each._reader if isinstance(each, safe_open) else _native.Reader(_io.source(each, storage_options), options, [])
         for each in _listed(base)
     ]

@@ -67,7 +67,24 @@ class Loss:
     clamped: int
     """The elements that were beyond the codec's range."""
     non_finite_changes: int
-    """The elements that became, or ceased to be, a NaN or an infinity."""
+    """The elements that became, or ceased to be, a NaN or an infinity: the sum of the next three."""
+    became_nan: int
+    became_infinite: int
+    became_finite: int
+
+
+@dataclass(frozen=True)
+class TensorReport:
+    """What a task did to one tensor."""
+
+    info: TensorInfo
+    loss: Loss
+    is_rounded: bool
+    """Whether this task put it through a lossy codec or into another type."""
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> Self:
+        return cls(**_with(fields, info=TensorInfo._of(fields["info"]), loss=Loss(**fields["loss"])))
 
 
 @dataclass(frozen=True)
@@ -81,7 +98,7 @@ class Report:
     """The bytes of tensors that the archive takes from its own earlier ones."""
     removed_input: bool
     bases: list[BaseUse]
-    tensors: list[tuple[TensorInfo, Loss]]
+    tensors: list[TensorReport]
     loss: Loss
     warnings: list[str]
     damage: list[str]
@@ -89,7 +106,7 @@ class Report:
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> Self:
-        tensors = [(TensorInfo._of(info), Loss(**loss)) for info, loss in fields["tensors"]]
+        tensors = [TensorReport._of(tensor) for tensor in fields["tensors"]]
         bases = [BaseUse(**base) for base in fields["bases"]]
         return cls(**_with(fields, tensors=tensors, bases=bases, loss=Loss(**fields["loss"])))
 

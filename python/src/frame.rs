@@ -109,7 +109,7 @@ pub fn decode(py: Python<'_>, frame: Bytes, base: Option<Elements>) -> PyResult<
 pub fn decode_into(py: Python<'_>, frame: Bytes, base: Option<Bytes>, out: Bytes) -> PyResult<()> {
     run(py, None, || {
         let base = base.as_ref().map(Bytes::memory);
-        Context::global().decode_frame(&frame.memory(), base.as_deref(), out.memory().as_mut_slice()?).map(drop)
+        Context::global().decode_frame(base.as_deref(), &frame.memory(), out.memory().as_mut_slice()?).map(drop)
     })
 }
 

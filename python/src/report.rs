@@ -86,6 +86,9 @@ struct Errors {
     relative_rmse: f64,
     clamped: u64,
     non_finite_changes: u64,
+    became_nan: u64,
+    became_infinite: u64,
+    became_finite: u64,
 }
 
 impl Errors {
@@ -95,7 +98,23 @@ impl Errors {
             relative_rmse: loss.relative_rmse(),
             clamped: loss.clamped(),
             non_finite_changes: loss.non_finite_changes(),
+            became_nan: loss.became_nan(),
+            became_infinite: loss.became_infinite(),
+            became_finite: loss.became_finite(),
         }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct TensorReport {
+    info: Tensor,
+    loss: Errors,
+    is_rounded: bool,
+}
+
+impl TensorReport {
+    fn of(report: &format::TensorReport) -> Self {
+        Self { info: Tensor::of(&report.info), loss: Errors::of(report.loss), is_rounded: report.rounded }
     }
 }
 
@@ -107,7 +126,7 @@ pub struct Report {
     shared_len: u64,
     removed_input: bool,
     bases: Vec<Base>,
-    tensors: Vec<(Tensor, Errors)>,
+    tensors: Vec<TensorReport>,
     loss: Errors,
     warnings: Vec<String>,
     damage: Vec<String>,
@@ -121,7 +140,7 @@ impl Report {
             output_len: report.output_len,
             shared_len: report.shared_len,
             removed_input: report.removed_input,
-            tensors: report.tensors.iter().map(|tensor| (Tensor::of(&tensor.info), Errors::of(tensor.loss))).collect(),
+            tensors: report.tensors.iter().map(TensorReport::of).collect(),
             loss: Errors::of(report.loss()),
             damage: report.damage.iter().map(|damage| damage.error.to_string()).collect(),
             bases: report.bases.into_iter().map(Base::of).collect(),

@@ -99,7 +99,7 @@ def test_a_folder_and_its_archive():
         safetensors.numpy.save_file({name: TENSORS[name]}, f"model/{number}.safetensors")
     report = files.compress("model")
     assert report.output_len == os.path.getsize("model.ndp") < report.input_len
-    assert sorted(info.name for info, _ in files.verify("model.ndp").tensors) == sorted(TENSORS)
+    assert sorted(each.info.name for each in files.verify("model.ndp").tensors) == sorted(TENSORS)
     for name in "model", "model.ndp":
         assert_all_same(load_file(name), TENSORS)
     with pytest.raises(FileExistsError):

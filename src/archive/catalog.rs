@@ -92,6 +92,12 @@ impl Catalog {
         within.fold(0, |total, it| total.saturating_add(it.same_len).saturating_add(it.difference_len))
     }
 
+    /// Whether a storage that only its views list is a difference from a base's.
+    pub(crate) fn has_storage_in_base(&self) -> bool {
+        let mut storages = self.tensors.iter().filter(|tensor| !tensor.header.info.listed);
+        storages.any(|storage| matches!(storage.referent(), Some(Referent::InBase(_))))
+    }
+
     pub(super) fn info(&self, tensor: &ListedTensor) -> TensorInfo {
         let (stored_len, dependency) = (tensor.segments.iter().sum(), self.dependency(tensor));
         TensorInfo { stored_len, dependency, ..tensor.header.info.clone() }

@@ -92,7 +92,7 @@ impl Finder {
             {
                 earlier(likeness, encoder, reopen)?
             }
-            (_, Some(candidate)) => Some(self.chooser.open(&candidate, header, workspace)?),
+            (_, Some(candidate)) => self.chooser.open(&candidate, header, workspace)?,
             (Some(likeness), None) => earlier(likeness, encoder, reopen)?,
             (None, None) => None,
         };

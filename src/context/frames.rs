@@ -17,7 +17,7 @@ impl Context {
     /// that is a delta needs its `base`, in that layout too; any other ignores it.
     ///
     /// A `dst` that is too short is refused before anything is written. After any other failure it is unspecified.
-    pub fn decode_frame(&self, frame: &[u8], base: Option<&[u8]>, dst: &mut [u8]) -> Result<FrameInfo> {
+    pub fn decode_frame(&self, base: Option<&[u8]>, frame: &[u8], dst: &mut [u8]) -> Result<FrameInfo> {
         self.frame_decoder(frame)?.decode_into(base, dst)
     }
 

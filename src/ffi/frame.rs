@@ -209,7 +209,7 @@ pub unsafe extern "C" fn ndpress_decode_frame(
             if is_in_place {
                 return context.decode_frame_in_place(src, base_within(dst, base_len)?).map(drop);
             }
-            context.decode_frame(src, apart, dst).map(drop)
+            context.decode_frame(apart, src, dst).map(drop)
         })
     }
 }

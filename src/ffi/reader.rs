@@ -166,6 +166,7 @@ pub unsafe extern "C" fn ndpress_reader_new(
 ///
 /// - "format": "auto" (default), "ndp", "safetensors", "npy", "npz", "pytorch", "gguf", "nd4j", "binaryserde", "dl4j",
 ///   "dataset" or "samediff". BinarySerde has no signature, so it must be asked for.
+/// - "skip_unreadable": "true" leaves out of a folder what cannot be read or is still being written. That suits a base.
 /// - "any_file": "true" opens a file of no known format as plain bytes, without tensors. A damaged tensor file is still
 ///   refused.
 /// - "one_pass": "true" reads a stream as it arrives, through `ndpress_reader_next`. By default a stream is first

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn ndpress_task_new(
 }
 
 /// Sets an option. For "rule", "only", "exclude", "base" and "onto", each call adds one more. In a glob, `*` is any
-/// text, `?` any character and `[0-5]` one of a set. An option that has no effect on a task is named in the report's
+/// text, `?` any character and `[0-5]` one of a set. An option that has no effect on an output is named in the report's
 /// warnings.
 ///
 /// - "codec": "NAME[,KEY=VALUE]...", for the tensors that no rule matches. By default all are kept exactly. An

@@ -1,11 +1,11 @@
 //! The bases that a reader or a writer has been given.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::files::Files;
-use crate::archive::{self, Archive, BaseFile, Bases, Content, ForeignBase, Role};
+use crate::archive::{self, Archive, BaseFile, Bases, Content, ForeignBase, Role, natural_order};
 use crate::error::{Remedy, Result, ensure, error};
 use crate::foreign::{Located, Part};
 use crate::io::{FileId, Source, Watched};
@@ -58,7 +58,7 @@ impl BaseList {
                 (
                     format!("{folder_name}/{}", file.path),
                     content,
-                    if is_archived { Role::Archived } else { Role::Found },
+                    if is_archived { Role::Transient } else { Role::Found },
                 )
             } else if let Some(content) = archive_in(&scanned.source, workspace)? {
                 (file_name.clone(), content, Role::Found)
@@ -80,7 +80,7 @@ impl BaseList {
     }
 
     pub(super) fn for_writing(&self) -> Bases {
-        Bases::new(self.0.iter().filter(|file| file.role != Role::Archived).cloned().collect())
+        Bases::new(self.0.iter().filter(|file| file.role != Role::Transient).cloned().collect())
     }
 
     /// The files, as far as they are on disk.
@@ -92,6 +92,39 @@ impl BaseList {
     pub(crate) fn without(&self, is_input: impl Fn(FileId) -> bool) -> Self {
         let stays = |file: &&BaseFile| file.root.is_some_and(&is_input) || !file.id.is_some_and(&is_input);
         Self(self.0.iter().filter(stays).cloned().collect())
+    }
+
+    /// [`without`](Self::without), for storing the input against.
+    ///
+    /// The originals in a folder with the input are likely to be archived in their turn. A later one would then
+    /// lengthen chains that are already written, and a lossy archive cannot stand in for any.
+    pub(crate) fn for_storing(&self, is_input: impl Fn(FileId) -> bool, is_lossy: bool) -> Self {
+        let mut list = self.without(&is_input);
+        let is_found_input = |file: &&BaseFile| file.id.is_some_and(&is_input) && !file.root.is_some_and(&is_input);
+        let mut first_inputs = HashMap::new();
+        for input in self.0.iter().filter(is_found_input) {
+            let order = natural_order(&input.member);
+            let first = first_inputs.entry(input.root).or_insert_with(|| order.clone());
+            *first = order.min(first.clone());
+        }
+        for file in list.0.iter_mut().filter(|file| matches!(file.content, Content::Foreign(_))) {
+            if first_inputs.get(&file.root).is_some_and(|first| is_lossy || natural_order(&file.member) > *first) {
+                file.role = Role::Transient;
+            }
+        }
+        list
+    }
+
+    /// Takes out the archives whose chain leads through the tensors of `archive`, which is not in the list.
+    pub(crate) fn take_dependents(&mut self, archive: &Archive) -> Vec<BaseFile> {
+        let Some(content) = archive.as_base() else { return Vec::new() };
+        // It stays the first, since no role is higher.
+        let bases = Bases::new([given(content, None)].into_iter().chain(self.0.drain(..)).collect());
+        let mut dependents = Vec::new();
+        for (file, is_dependent) in bases.files().iter().zip(bases.dependents_of(0)).skip(1) {
+            if is_dependent { &mut dependents } else { &mut self.0 }.push(file.clone());
+        }
+        dependents
     }
 
     /// Refuses an output that would take the place of one of the files.

@@ -13,7 +13,8 @@ use crate::tensor::BaseUse;
 
 impl BaseList {
     pub(crate) fn add_path(&mut self, path: &Path, context: &Context) -> Result<()> {
-        let base = Reader::with_options(Input::path(path), &ReadOptions::new(context));
+        let options = ReadOptions { skip_unreadable: true, ..ReadOptions::new(context) };
+        let base = Reader::with_options(Input::path(path), &options);
         base.map_err(|error| error.within("the base"))?.add_to(self)
     }
 }

@@ -19,7 +19,15 @@ use crate::tensor::ListingBudget;
 pub(super) fn scan(root: &Path, options: &ReadOptions, warnings: &mut Vec<String>) -> Result<Files> {
     let ReadOptions { format: given, context, exclude, .. } = options;
     ensure!(!matches!(given, Some(Format::Archive)), Unsupported, "this is a folder, not an ndpress archive");
-    let tree = Tree::walk(root, exclude, !context.runtime().is_compatible())?;
+    let mut skipped = Vec::new();
+    let mut on_unreadable = |error: Error| {
+        if !options.skip_unreadable {
+            return Err(error);
+        }
+        skipped.push(format!("this is left out: {error}"));
+        Ok(())
+    };
+    let tree = Tree::walk(root, exclude, !context.runtime().is_compatible(), &mut on_unreadable)?;
     let unused = exclude.iter().zip(&tree.excluded).filter(|(_, used)| !**used);
     let unused_excludes = unused.map(|(pattern, _)| pattern.text().to_owned()).collect();
     let mut files = Vec::new();
@@ -33,8 +41,13 @@ pub(super) fn scan(root: &Path, options: &ReadOptions, warnings: &mut Vec<String
             let source = Source::from_closed_file(place.clone(), watched.metadata().len());
             let outcome = scan_file(&path, &source, *given, context);
             // A file that is still being written looks damaged.
-            watched.check_content()?;
-            let (file, doubt) = outcome.map_err(at_path(&place))?;
+            let (file, doubt) = match watched.check_content().and(outcome.map_err(at_path(&place))) {
+                Ok(found) => found,
+                Err(error) => {
+                    on_unreadable(error)?;
+                    continue;
+                }
+            };
             budget.admit_bytes(file.listing_bytes).map_err(at_path(&place))?;
             warnings.extend(doubt.map(|doubt| format!("{path:?} is kept as plain bytes: {doubt}")));
             scanned = Some(file);
@@ -43,6 +56,7 @@ pub(super) fn scan(root: &Path, options: &ReadOptions, warnings: &mut Vec<String
         }
         files.push(SourceFile { link, same_as, on_disk: Some((watched, reach)), ..SourceFile::new(path, scanned) });
     }
+    warnings.extend(skipped);
     let mut files = Files::new(files);
     files.unused_excludes = unused_excludes;
     Ok(files)

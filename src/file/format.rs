@@ -31,11 +31,6 @@ impl FormatInfo {
         Format::named(name).map(Format::info)
     }
 
-    /// The format that a writer chooses for this path's extension.
-    pub fn of_extension(path: impl AsRef<Path>) -> Option<Self> {
-        Format::of_extension(path.as_ref()).map(Format::info)
-    }
-
     /// The format that people expect of a file with this path's extension. Files of all kinds end in `.bin`.
     pub fn promised_by(path: impl AsRef<Path>) -> Option<Self> {
         Format::promised_by(path.as_ref()).map(Format::info)

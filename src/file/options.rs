@@ -21,6 +21,7 @@ pub struct ReadOptions {
     pub(crate) one_pass: bool,
     pub(crate) salvage: bool,
     pub(crate) any_file: bool,
+    pub(crate) skip_unreadable: bool,
     pub(crate) exclude: Vec<Pattern>,
     pub(crate) bases: BaseList,
     pub(crate) observer: Option<Observer>,
@@ -35,6 +36,7 @@ impl ReadOptions {
             one_pass: false,
             salvage: false,
             any_file: false,
+            skip_unreadable: false,
             exclude: Vec::new(),
             bases: BaseList::default(),
             observer: None,
@@ -49,6 +51,7 @@ impl ReadOptions {
     /// | `one_pass` | `true` reads a stream as it arrives, through [`Reader::next_tensor`](crate::Reader::next_tensor). By default it is first copied to an unnamed temporary file |
     /// | `salvage` | `true` opens an archive that is unfinished, cut or damaged, with the tensors that are left |
     /// | `any_file` | `true` opens a file of no known format as plain bytes, for [`compress`](crate::format::compress). A damaged tensor file is still refused |
+    /// | `skip_unreadable` | `true` leaves out of a folder, with a warning, what cannot be read or is still being written. That suits a base |
     /// | `exclude` | a glob for the files and folders to leave out of a folder, by path or by name. Each call adds one |
     /// | `base` | the path of a [base](Self::add_base), which is opened at once. Each call adds one |
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -58,11 +61,13 @@ impl ReadOptions {
             "exclude" => self.exclude.push(Pattern::for_paths(value)),
             "base" => self.bases.add_path(value.as_ref(), &self.context)?,
             "any_file" => self.any_file = flag(key, value)?,
+            "skip_unreadable" => self.skip_unreadable = flag(key, value)?,
             "salvage" => self.salvage = flag(key, value)?,
             _ => {
                 return Err(error!(
                     NotFound,
-                    "a reader has no option {key:?}; its options are format, one_pass, salvage, any_file, exclude, base"
+                    "a reader has no option {key:?}; its options are format, one_pass, salvage, any_file, \
+                     skip_unreadable, exclude, base"
                 ));
             }
         }

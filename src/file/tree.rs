@@ -53,8 +53,14 @@ struct Level {
 }
 
 impl<'a> Tree<'a> {
-    /// Without `keeps_links`, every link is followed.
-    pub(super) fn walk(root: &Path, exclude: &'a [Pattern], keeps_links: bool) -> Result<Self> {
+    /// Without `keeps_links`, every link is followed. An entry that cannot be listed is left out, if `on_unreadable`
+    /// takes its error.
+    pub(super) fn walk(
+        root: &Path,
+        exclude: &'a [Pattern],
+        keeps_links: bool,
+        mut on_unreadable: impl FnMut(Error) -> Result<()>,
+    ) -> Result<Self> {
         let real_root = root.canonicalize().map_err(at_path(root))?;
         let metadata = root.metadata().map_err(at_path(root))?;
         // With a `/` at its end, a link's name would stand for its target.
@@ -69,8 +75,10 @@ impl<'a> Tree<'a> {
                 continue;
             };
             let place = level.place.join(&name);
-            let below = tree.visit(&levels, &place).map_err(at_path(&place))?;
-            levels.extend(below);
+            match tree.visit(&levels, &place).map_err(at_path(&place)) {
+                Ok(below) => levels.extend(below),
+                Err(error) => on_unreadable(error)?,
+            }
         }
         Ok(tree)
     }

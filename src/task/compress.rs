@@ -50,7 +50,8 @@ pub(super) fn compress_chosen(reader: &Reader, mut writer: Writer, choices: &[Ch
     let written = reader.if_untouched(archive.pack_files(workspace, total.unwrap_or(u64::MAX), &meter, |packer| {
         split_files(&plans, shares, packer, workspace)
     }))?;
-    let dependencies = Report::on(writer.catalog());
+    let mut dependencies = Report::on_written(writer.catalog());
+    warnings.append(&mut dependencies.warnings);
     let (output_len, output) = writer.complete()?;
     let rounded: HashSet<String> = plans.iter().flat_map(FilePlan::rounded).map(TensorInfo::full_name).collect();
     let report = |written: Written| {

@@ -80,7 +80,9 @@ pub(super) fn convert_chosen(reader: &Reader, mut writer: Writer, chosen: &[Chos
         report.tensors = reader.if_untouched(write_tensors(reader, &mut writer, chosen))?;
         report.warnings.extend(loss::warnings(&report.tensors));
     }
-    Report { bases: report.bases, shared_len: report.shared_len, .. } = Report::on(writer.catalog());
+    let Report { bases, shared_len, warnings, .. } = Report::on_written(writer.catalog());
+    (report.bases, report.shared_len) = (bases, shared_len);
+    report.warnings.extend(warnings);
     (report.output_len, report.output) = writer.complete()?;
     Ok(report)
 }

@@ -5,6 +5,7 @@ use super::guard::Guard;
 use super::inherit;
 use super::report::{Report, TensorReport};
 use super::settings::Task;
+use crate::archive::Role;
 use crate::error::{Remedy, Result, error};
 use crate::file::{Format, WriteOptions, Writer};
 use crate::io::{Input, Output};
@@ -31,7 +32,15 @@ impl Task {
         if !bases.is_empty() {
             bases.add_links(&self.read.bases.without(|id| guard.is_input(id)));
         }
-        let options = WriteOptions { format: Some(Format::Archive), bases, ..self.write.clone() };
+        // Once the output has taken the input's place, archives that need each other are lost.
+        let dependents = bases.take_dependents(archive);
+        if let Some(dependent) = dependents.iter().find(|file| file.role == Role::Given) {
+            let refusal =
+                error!(InvalidArgument, "the new base {:?} is itself stored against the input", dependent.name);
+            return Err(refusal.with_remedy(Remedy::ChangeRequest));
+        }
+        // The old archive and its bases are likely to be deleted next.
+        let options = WriteOptions { format: Some(Format::Archive), bases, sync: true, ..self.write.clone() };
         let mut writer = Writer::with_options(output.inheriting(inherit::from_archive(&reader)), &options)?;
         let lens = catalog.tensors.iter().map(|tensor| tensor.header.info.byte_len as u64);
         let meter = reader.meter(lens.fold(0, u64::saturating_add));
@@ -41,11 +50,12 @@ impl Task {
             input_len: reader.input_len().unwrap_or(0),
             input_format: reader.format(),
             tensors: written.into_iter().map(|written| TensorReport::unchanged(written.info)).collect(),
-            ..Report::on(writer.catalog())
+            ..Report::on_written(writer.catalog())
         };
         (report.output_len, report.output) = writer.complete()?;
         if self.given.contains("onto") {
             bases::warn_if_unused(&mut report);
+            bases::warn_if_input(&reader, &self.onto.without(|id| guard.is_input(id)), &mut report);
         }
         self.warn_of_idle_options(&reader, &["onto"], &mut report);
         Ok(report)

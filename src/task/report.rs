@@ -40,6 +40,17 @@ impl Report {
         Self { bases, shared_len, ..Self::default() }
     }
 
+    /// [`on`](Self::on), for an archive that the task has written.
+    pub(super) fn on_written(catalog: Option<&Catalog>) -> Self {
+        let mut report = Self::on(catalog);
+        if catalog.is_some_and(Catalog::has_storage_in_base) {
+            let warning = "the archive depends on how views share storages in its base: keep that PyTorch file or its \
+                           archive, since a converted copy will not do";
+            report.warnings.push(warning.to_owned());
+        }
+        report
+    }
+
     /// What the task lost of all tensors together.
     pub fn loss(&self) -> Loss {
         self.tensors.iter().fold(Loss::default(), |total, tensor| total.merged(tensor.loss))

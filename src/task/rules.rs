@@ -51,7 +51,7 @@ impl Rules {
     }
 
     /// Adds a rule of the form `GLOB=CODEC[,KEY=VALUE]...`.
-    pub fn parse_rule(&mut self, context: &Context, rule: &str) -> Result<()> {
+    pub(super) fn parse_rule(&mut self, context: &Context, rule: &str) -> Result<()> {
         let malformed = || error!(InvalidArgument, "the rule {rule:?} must have the form GLOB=CODEC[,KEY=VALUE]...");
         let (glob, codec) = rule.split_once('=').ok_or_else(malformed)?;
         self.add_rule(glob, &context.parse_codec(codec)?);
@@ -59,7 +59,7 @@ impl Rules {
     }
 
     /// Holds the general codec to the tensors that match this glob, or another that is added so.
-    pub fn add_only(&mut self, glob: &str) {
+    pub(super) fn add_only(&mut self, glob: &str) {
         self.only.push(Pattern::new(glob));
     }
 
@@ -69,7 +69,7 @@ impl Rules {
     }
 
     /// The codec for a tensor that is about to be written, or `None` to keep it exactly.
-    pub fn codec_for(&self, name: &str, rank: usize) -> Option<&Coder> {
+    pub(super) fn codec_for(&self, name: &str, rank: usize) -> Option<&Coder> {
         let matches = |pattern: &Pattern| pattern.matches(name);
         let general = self.codec.as_ref().filter(|_| self.selects(matches) && rank >= self.min_rank);
         self.rule_for(matches).or(general)
@@ -96,7 +96,7 @@ impl Rules {
     }
 
     /// Refuses a glob that matches none of these names, since it is most likely mistyped.
-    pub fn check_names<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    pub(super) fn check_names<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         self.check(|pattern| names.clone().any(|name| pattern.matches(name)))
     }
 

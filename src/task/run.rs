@@ -37,7 +37,7 @@ impl Task {
         let reader = Reader::with_options(input, &ReadOptions { one_pass: true, any_file: true, ..self.read.clone() })?;
         let guard = Guard::new(&reader, Some(&self.protected));
         guard.check(&output)?;
-        let bases = self.read.bases.without(|id| guard.is_input(id));
+        let bases = self.read.bases.for_storing(|id| guard.is_input(id), self.rules.is_lossy());
         if self.remove_input {
             bases::check_removable(&reader, &bases)?;
         }
@@ -77,8 +77,11 @@ impl Task {
         let reader = self.open(input, only.is_empty())?;
         let guard = Guard::new(&reader, Some(&self.protected));
         guard.check(&output)?;
+        let mut dependent = None;
         if self.remove_input {
-            bases::check_removable(&reader, &self.read.bases.without(|id| guard.is_input(id)))?;
+            let mut others = self.read.bases.without(|id| guard.is_input(id));
+            bases::check_removable(&reader, &others)?;
+            dependent = reader.archive().and_then(|archive| others.take_dependents(archive).into_iter().next());
         }
         let source = reader.members().first().filter(|member| member.path.is_empty());
         let source = source.and_then(|member| Format::named(member.format.as_deref()?).ok());
@@ -103,6 +106,8 @@ impl Task {
         self.warn_of_idle_options(&reader, &used, &mut report);
         if self.remove_input && report.left_out {
             report.warnings.push("the archive is kept, since the output does not hold all of it".to_owned());
+        } else if let Some(dependent) = dependent {
+            report.warnings.push(format!("the archive is kept, since it is a base of {:?}", dependent.name));
         } else if self.remove_input {
             report.warnings.extend(remove_input(&reader)?);
             report.removed_input = true;
@@ -126,7 +131,7 @@ impl Task {
         let is_against_base =
             self.given.contains("base") && matches!(format, Format::Archive) && reader.bases().is_empty();
         if is_against_base {
-            options.bases = self.read.bases.without(|id| guard.is_input(id));
+            options.bases = self.read.bases.for_storing(|id| guard.is_input(id), self.rules.is_lossy());
         }
         let mut writer = Writer::with_options(output.inheriting(inherit::for_conversion(&reader)), &options)?;
         let as_request = |error: Error| error.with_remedy(Remedy::ChangeRequest);

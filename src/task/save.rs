@@ -30,7 +30,7 @@ impl TensorInfo {
 ///
 /// A tensor that the format cannot hold is refused before any is written, and no format needs a temporary copy.
 /// `fetch` is asked once for the elements of each, by its index, and no more than 64 MiB of them, or one tensor, are
-/// kept at a time. So tensors that lie on another device are never all in memory. For an uninterpreted type it gives
+/// kept at a time, so it must not refill an array that it gave earlier. Tensors that lie on another device are never all in memory. For an uninterpreted type it gives
 /// any array of the same bytes. Progress goes to the writer's callback, and counts all tensors as one call.
 pub fn save(
     tensors: &[TensorInfo],

@@ -82,7 +82,7 @@ impl Task {
     /// | `deflate`, `era` | as in [`WriteOptions::set`] |
     /// | `salvage` | `true` takes what is sound of a damaged input, and reports the rest |
     /// | `overwrite` | `true` replaces an existing output |
-    /// | `sync` | `true` waits until the output is on disk |
+    /// | `sync` | `true` waits until the output is on disk, as `rebase` always does |
     /// | `remove_input` | `true` makes `compress` and `decompress` remove the input once the output is on disk and holds all of it |
     /// | `base`, `onto` | the path of a base, as for [`add_base`](Self::add_base) and [`add_onto`](Self::add_onto). It is opened at once |
     /// | `deduplicate` | as in [`WriteOptions::set`]. By default, `auto`, it is on when `compress` goes from a path to a path |

@@ -41,6 +41,7 @@ pub enum State {
 
 /// A tensor's place in a [`State`].
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct StateTensor {
     /// The name by which the reader finds it.
     pub name: String,
@@ -52,8 +53,16 @@ pub struct StateTensor {
     pub placement: Option<Placement>,
 }
 
+impl StateTensor {
+    /// From its fields.
+    pub fn new(name: &str, class: &str, requires_grad: bool, placement: Option<Placement>) -> Self {
+        Self { name: name.to_owned(), class: class.to_owned(), requires_grad, placement }
+    }
+}
+
 /// Where a tensor's elements lay. Tensors of one storage are tied: a change to one shows in the others.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Placement {
     /// Any number that tells the storages of one state apart.
     pub storage: u64,
@@ -61,4 +70,11 @@ pub struct Placement {
     pub offset: u64,
     /// The strides, in bytes.
     pub strides: Vec<i64>,
+}
+
+impl Placement {
+    /// From its fields.
+    pub fn new(storage: u64, offset: u64, strides: &[i64]) -> Self {
+        Self { storage, offset, strides: strides.to_vec() }
+    }
 }

@@ -54,9 +54,9 @@ fn every_read_gives_the_values_of_a_view() {
 fn a_checkpoints_state_is_its_pickle() {
     let text = |text: &str| State::Text(text.to_owned());
     let tensor = |name: &str, class: &str, storage, offset, strides: &[i64]| {
-        let placement = Some(Placement { storage, offset, strides: strides.to_vec() });
+        let placement = Some(Placement::new(storage, offset, strides));
         let requires_grad = class == "torch.nn.Parameter";
-        State::Tensor(StateTensor { name: name.to_owned(), class: class.to_owned(), requires_grad, placement })
+        State::Tensor(StateTensor::new(name, class, requires_grad, placement))
     };
     let model = State::Dict(vec![
         (text("base"), tensor("model.base", "torch.nn.Parameter", 0, 0, &[24, 4])),

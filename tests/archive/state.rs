@@ -15,9 +15,9 @@ const JSON: &str = concat!(
 fn example() -> State {
     let text = |text: &str| State::Text(text.to_owned());
     let tensor = |name: &str, class: &str, requires_grad, placement| {
-        State::Tensor(StateTensor { name: name.to_owned(), class: class.to_owned(), requires_grad, placement })
+        State::Tensor(StateTensor::new(name, class, requires_grad, placement))
     };
-    let placement = Placement { storage: 3, offset: 16, strides: vec![8, -4] };
+    let placement = Placement::new(3, 16, &[8, -4]);
     let tensors = vec![tensor("a", "numpy.ndarray", false, None), tensor("b", "torch.Tensor", true, Some(placement))];
     let arguments = vec![text("cuda"), State::Int(1)];
     State::Dict(vec![

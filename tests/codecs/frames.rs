@@ -15,7 +15,7 @@ use crate::{decode, encode, names, ready, reference, with_threads};
 
 fn decoded(context: &Context, frame: &[u8], base: Option<&[u8]>) -> Vec<u8> {
     let mut elements = vec![0xA5; FrameInfo::read(frame).unwrap().layout.byte_len().unwrap()];
-    context.decode_frame(frame, base, &mut elements).unwrap();
+    context.decode_frame(base, frame, &mut elements).unwrap();
     elements
 }
 

@@ -140,3 +140,61 @@ fn an_original_is_no_base_once_its_archive_lies_beside_it() {
     let circular = sandbox.ok("compress out-1/m.safetensors --base out-1/m.safetensors");
     assert!(circular.stderr.contains("the input is its own base"), "{}", circular.stderr);
 }
+
+/// With `kept/1.ndp` to `kept/3.ndp`, each stored against the one before.
+fn with_chain() -> Sandbox {
+    let sandbox = with_run();
+    fs::create_dir(sandbox.path("kept")).unwrap();
+    for step in 1..=3 {
+        sandbox.ok(&format!("compress run/{step}.safetensors -o kept/{step}.ndp --base kept"));
+    }
+    sandbox
+}
+
+#[test]
+fn a_rebase_closes_no_loop() {
+    let sandbox = with_chain();
+    for bases in [
+        "--onto kept/2.ndp --base kept",
+        "--onto kept/3.ndp --base kept",
+        "--onto kept/2.ndp --base kept/1.ndp",
+        "--onto kept/2.ndp --base run/1.safetensors",
+    ] {
+        sandbox.fails(&format!("rebase kept/1.ndp -o new.ndp {bases}"), 2, "is itself stored against the input");
+    }
+    sandbox.ok("rebase kept/2.ndp -o new.ndp --onto kept --base kept");
+    assert_eq!(bases_of(&sandbox, "new.ndp"), ["1.ndp"]);
+}
+
+#[test]
+fn restoring_removes_only_the_end_of_a_chain() {
+    let sandbox = with_chain();
+    for step in [1, 2, 3] {
+        let ran = sandbox.ok(&format!("decompress kept/{step}.ndp -o out-{step} --base kept --rm"));
+        assert_eq!(sandbox.path(&format!("kept/{step}.ndp")).exists(), step < 3, "{}", ran.stderr);
+        assert_eq!(ran.stderr.contains("the archive is kept"), step < 3, "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_folder_that_is_archived_file_by_file_needs_none_of_its_originals() {
+    for (steps, options) in [([1, 2, 3], "--rm"), ([1, 2, 3], "--codec BITROUND"), ([3, 2, 1], "--codec BITROUND")] {
+        let sandbox = with_run();
+        for step in steps {
+            sandbox.ok(&format!("compress run/{step}.safetensors --base run {options}"));
+        }
+        assert!(bases_of(&sandbox, &format!("run/{}.safetensors.ndp", steps[0])).is_empty());
+        (1..=3).for_each(|step| drop(fs::remove_file(sandbox.path(&format!("run/{step}.safetensors")))));
+        sandbox.ok("verify run/1.safetensors.ndp run/2.safetensors.ndp run/3.safetensors.ndp --base run");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_cannot_be_read_in_a_bases_folder_is_passed_over() {
+    let sandbox = with_chain();
+    std::os::unix::fs::symlink("../gone", sandbox.path("kept/latest")).unwrap();
+    let _socket = std::os::unix::net::UnixListener::bind(sandbox.path("kept/socket")).unwrap();
+    sandbox.ok("verify kept/3.ndp --base kept");
+    sandbox.fails("compress kept", 1, "following the link");
+}

@@ -90,6 +90,6 @@ natives! {
             return update(env, base, dst, |elements| context.decode_frame_in_place(&frame, elements).map(drop));
         }
         let base = base.map(|base| input(env, base, &dst)).transpose()?;
-        dst.fill(env, |dst| context.decode_frame(&frame, base.as_deref(), dst)?.layout.byte_len())
+        dst.fill(env, |dst| context.decode_frame(base.as_deref(), &frame, dst)?.layout.byte_len())
     }
 }

@@ -31,8 +31,9 @@ pub(crate) enum Content {
 /// How a file came to be among the bases.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
-    /// It lies in a folder beside its own archive, and may be deleted at any time. Nothing new may depend on it.
-    Archived,
+    /// It is an original in a folder that is being archived, and may be deleted at any time. Nothing new may depend on
+    /// it.
+    Transient,
     /// It was given to another base, and only serves to read that.
     Link,
     /// It lies in a folder that was given.
@@ -124,7 +125,7 @@ impl Bases {
         self.files.is_empty()
     }
 
-    pub(super) fn files(&self) -> &[BaseFile] {
+    pub(crate) fn files(&self) -> &[BaseFile] {
         &self.files
     }
 

@@ -11,7 +11,7 @@ use super::stock::Stock;
 use crate::archive::fetch::BaseReader;
 use crate::archive::header::TensorHeader;
 use crate::archive::storage::{BaseTensor, Referent};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::io::PIECE;
 use crate::tensor::{Grid, TensorInfo, Workspace};
 
@@ -90,16 +90,13 @@ impl Chooser {
         if places.len() < 2 {
             return Ok(places.first().map(|&place| Candidate { place, distance: None }));
         }
-        let mut failure: Option<Error> = None;
         let mut weighed = Vec::new();
         for place in places {
-            match self.sample(place, header, workspace) {
-                Ok(base) => weighed.push((place, sample.distance(&base), sample.is_related_to(&base))),
-                Err(error) if self.bases.files()[place.file].role == Role::Given => return Err(error),
-                Err(error) => failure = failure.or(Some(error)),
+            if let Some(base) = self.unless_unreadable(place, self.sample(place, header, workspace))? {
+                weighed.push((place, sample.distance(&base), sample.is_related_to(&base)));
             }
         }
-        let Some(&(mut place, mut distance, _)) = weighed.first() else { return failure.map_or(Ok(None), Err) };
+        let Some(&(mut place, mut distance, _)) = weighed.first() else { return Ok(None) };
         for &(rival, rival_distance, is_related) in &weighed {
             if is_related && sample.prefers(rival_distance, distance) {
                 place = rival;
@@ -124,7 +121,10 @@ impl Chooser {
         sample: &Sample,
         workspace: &Workspace,
     ) -> Result<u64> {
-        let measure = || Ok(sample.distance(&self.sample(candidate.place, header, workspace)?));
+        let measure = || {
+            let base = self.unless_unreadable(candidate.place, self.sample(candidate.place, header, workspace))?;
+            Ok(base.map_or(u64::MAX, |base| sample.distance(&base)))
+        };
         candidate.distance.map_or_else(measure, Ok)
     }
 
@@ -141,15 +141,21 @@ impl Chooser {
         candidate: &Candidate,
         header: &TensorHeader,
         workspace: &Workspace,
-    ) -> Result<(Referent, BaseReader)> {
+    ) -> Result<Option<(Referent, BaseReader)>> {
         let name = self.bases.info(candidate.place).full_name();
         let wanted = BaseTensor {
             base: self.bases.files()[candidate.place.file].name.clone(),
             name: (name != header.info.full_name()).then_some(name),
         };
-        let reader = self.bases.open(candidate.place, header, workspace)?;
+        let opened = self.bases.open(candidate.place, header, workspace);
+        let Some(reader) = self.unless_unreadable(candidate.place, opened)? else { return Ok(None) };
         self.used.extend(&reader.chain.files);
-        Ok((Referent::InBase(wanted), reader))
+        Ok(Some((Referent::InBase(wanted), reader)))
+    }
+
+    /// A base that was named must be readable. One that only lies in a folder is passed over if it is not.
+    fn unless_unreadable<T>(&self, place: Place, outcome: Result<T>) -> Result<Option<T>> {
+        if self.bases.files()[place.file].role == Role::Given { outcome.map(Some) } else { Ok(outcome.ok()) }
     }
 
     /// The closest matches by name that could be used, in the order of preference.

@@ -76,20 +76,43 @@ impl<'a> Stock<'a> {
         self.base_of(tensor, &mut Descent::default())
     }
 
-    /// The files of the bases that the archive needs, as far as one tensor for each base that it names tells.
+    /// The files of the bases that the archive needs, as far as its [`probes`](Self::probes) tell.
     pub(in crate::archive) fn links(self) -> Result<Vec<usize>> {
-        let mut dependents: Vec<_> = self.catalog.tensors.iter().filter(|tensor| tensor.referent().is_some()).collect();
-        // A tensor that has not changed is in every file of a series, and so tells the least.
-        dependents.sort_by_key(|tensor| tensor.usage.is_none_or(|usage| usage.difference_len == 0));
-        let (mut named, mut links) = (HashSet::new(), Vec::new());
-        for tensor in dependents {
-            if let Some(Referent::InBase(wanted)) = tensor.referent()
-                && named.insert(&wanted.base)
-            {
-                links.extend(self.referent_of(tensor)?.into_iter().flat_map(|reader| reader.chain.files));
-            }
+        let mut links = Vec::new();
+        for (tensor, _) in self.probes() {
+            links.extend(self.referent_of(tensor)?.into_iter().flat_map(|reader| reader.chain.files));
         }
         Ok(links)
+    }
+
+    /// Whether that file of the bases has what the archive is stored against, even if another has it too.
+    fn draws_on(self, file: usize) -> bool {
+        self.probes().into_iter().any(|(tensor, wanted)| {
+            let info = &tensor.header.info;
+            let namesakes = self.bases.names.matches(&wanted.full_name(info), &info.shape);
+            let in_file = namesakes.into_iter().flatten().copied().filter(|place| place.file == file);
+            self.ranked(in_file, tensor, wanted).into_iter().any(|(prospect, place)| match prospect {
+                Prospect::Right => true,
+                Prospect::Passed | Prospect::Wrong => false,
+                Prospect::Unread | Prospect::Far => {
+                    matches!(self.try_place(place, tensor, prospect, false, &mut Descent::default()), Ok(Some(_)))
+                }
+            })
+        })
+    }
+
+    /// One tensor for each base that the archive names.
+    fn probes(self) -> Vec<(&'a ListedTensor, &'a BaseTensor)> {
+        let in_base = |tensor: &'a ListedTensor| match tensor.referent() {
+            Some(Referent::InBase(wanted)) => Some((tensor, wanted)),
+            _ => None,
+        };
+        let mut probes: Vec<_> = self.catalog.tensors.iter().filter_map(in_base).collect();
+        // A tensor that has not changed is in every file of a series, and so tells the least.
+        probes.sort_by_key(|(tensor, _)| tensor.usage.is_none_or(|usage| usage.difference_len == 0));
+        let mut named = HashSet::new();
+        probes.retain(|&(_, wanted)| named.insert(&wanted.base));
+        probes
     }
 
     /// Opens a tensor that has segments, for `dependent` to be stored against.
@@ -253,6 +276,14 @@ impl Bases {
     /// Opens the tensor at `place`, which [`fits`] `dependent`, for that to be stored against.
     pub(super) fn open(&self, place: Place, dependent: &TensorHeader, workspace: &Workspace) -> Result<BaseReader> {
         self.open_within(place, dependent, workspace, &mut Descent::default())
+    }
+
+    /// For each file, whether it is an archive whose chain leads through the tensors of `file`.
+    pub(crate) fn dependents_of(&self, file: usize) -> Vec<bool> {
+        let stocks = || (0..self.files.len()).map(|other| self.stock(other));
+        let is_direct: Vec<bool> = stocks().map(|stock| stock.is_some_and(|stock| stock.draws_on(file))).collect();
+        let is_indirect = |stock: Stock<'_>| stock.links().is_ok_and(|links| links.iter().any(|&link| is_direct[link]));
+        stocks().zip(&is_direct).map(|(stock, &is_direct)| is_direct || stock.is_some_and(is_indirect)).collect()
     }
 
     /// One of the files, if it is an archive.

@@ -32,7 +32,7 @@ public final class Task {
 
     /**
      * Sets an option. For {@code rule}, {@code only}, {@code exclude}, {@code base} and {@code onto}, each call adds one
-     * more. An option that has no effect on a task is named in the report's warnings.
+     * more. An option that has no effect on an output is named in the report's warnings.
      *
      * <ul>
      *   <li>{@code codec}: {@code NAME[,KEY=VALUE]...}, for the tensors that no rule matches. By default all are kept

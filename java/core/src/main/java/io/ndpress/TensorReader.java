@@ -213,6 +213,8 @@ public final class TensorReader implements AutoCloseable {
          *   <li>{@code format}: a {@link Format}'s name, or {@code auto} (default) to tell it from the content.
          *   <li>{@code one_pass}: {@code true} reads a stream as it arrives, through {@link TensorReader#next()}. By
          *       default it is first copied to an unnamed temporary file.
+         *   <li>{@code skip_unreadable}: {@code true} leaves out of a folder what cannot be read or is still being
+         *       written. That suits a base.
          *   <li>{@code any_file}: {@code true} opens a file of no known format as plain bytes, without tensors.
          *   <li>{@code salvage}: {@code true} opens an archive that is unfinished, cut or damaged, with the tensors
          *       that are left.
