@@ -74,7 +74,10 @@ def give_way() -> None:
 
 def seconds(model: Model, archive: Path, names: list[str]) -> dict[str, float]:
     """The calling thread's least time."""
-    works = {"load": partial(Model, model.context, archive, names), "save to memory": model.saved}
+    works: dict[str, Callable[[], object]] = {
+        "load": partial(Model, model.context, archive, names),
+        "save to memory": model.saved,
+    }
     return {name: min(thread_seconds(work) for _ in range(TURNS)) for name, work in works.items()}
 
 

@@ -19,14 +19,14 @@ FLOORS = ("io", "tensor", "foreign", "archive", "file", "task")
 LAYERS = ("kernel", "runtime", "array", "codec", "context", "graph", *FLOORS, "format", "ffi")
 
 NOT_CODE = re.compile(r"//[^\n]*|'(?:\\.|[^'\\])'|\"(?:\\.|[^\"\\])*\"|#\[cfg\(test\)\]\s*mod \w+ \{.*", re.DOTALL)
-USE = re.compile(r"(pub(?:\([^)]*\))? )?use ([^;]+);")
+USE = re.compile(r"\b(pub(?:\([^)]*\))? )?use ([^;]+);")
 INNERMOST_GROUP = re.compile(r"([\w:]*)\{([^{}]*)\}")
 PATH = re.compile(r"(?<![\w:])[a-z_0-9]+(?:::\w+)+")
 
 
 def flattened(tree: str) -> Iterator[tuple[str, str]]:
     """Each path of a use tree, with the name that it gets."""
-    while "{" in tree:
+    while INNERMOST_GROUP.search(tree):
         tree = INNERMOST_GROUP.sub(
             lambda group: ",".join(group[1] + item.strip() for item in group[2].split(",") if item.strip()), tree
         )

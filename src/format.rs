@@ -24,7 +24,7 @@ pub use crate::tensor::{
     TensorInfo,
 };
 
-/// ND4J's stream formats, which [`Reader`](crate::Reader) and [`Writer`](crate::Writer) take like any other.
+/// ND4J's stream formats, which [`Reader`] and [`Writer`] take like any other.
 ///
 /// | format | holds | tensors |
 /// | --- | --- | --- |

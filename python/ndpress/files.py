@@ -17,7 +17,19 @@ from ._options import Progress, Rules, on_progress, pairs, rule_pairs
 from ._reader import Bases, open_bases
 from ._reports import Diff, Loss, Report, TensorDiff, TensorReport
 
-__all__ = ["Diff", "Loss", "Report", "TensorDiff", "TensorReport", "compress", "convert", "decompress", "diff", "rebase", "verify"]
+__all__ = [
+    "Diff",
+    "Loss",
+    "Report",
+    "TensorDiff",
+    "TensorReport",
+    "compress",
+    "convert",
+    "decompress",
+    "diff",
+    "rebase",
+    "verify",
+]
 
 
 def compress(input: Readable, output: Writable | None = None, **options: Any) -> Report:

@@ -180,6 +180,13 @@ def test_training_resumes_bit_for_bit_against_a_base():
     assert_alike(resumed.train(4), expected)
 
 
+def test_a_lossy_codec_spares_moments_in_a_dict_of_the_trainers_making():
+    values = torch.linspace(0, 1, 100)
+    with pytest.warns(ndpress.NdpressWarning, match="optimizer"):
+        save_checkpoint({"w": values, "shard": {"exp_avg_sq": values / 3}}, "a.ndp", codec="BFLOAT16")
+    assert_alike(load_checkpoint("a.ndp"), {"w": values.bfloat16().float(), "shard": {"exp_avg_sq": values / 3}})
+
+
 def test_a_lossy_codec_spares_the_optimizer():
     state = Run().train(1)
     with pytest.warns(ndpress.NdpressWarning, match="optimizer"):

@@ -231,6 +231,8 @@ impl Writer {
 
     /// Makes all that was written durable: it can be read with the option `salvage`, and appended to, even
     /// if the writer is then killed. Only an archive can be flushed.
+    ///
+    /// The first flush puts the archive at its path, and so replaces a file that is there.
     pub fn flush(&mut self) -> Result<()> {
         self.check_idle()?;
         let Backend::Archive(archive) = &mut self.backend else {

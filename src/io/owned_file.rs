@@ -35,6 +35,7 @@ impl OwnedFile {
 
     pub(super) fn close(self) -> io::Result<()> {
         let Open { closed_in_children, file } = self.0.into_inner()?;
+        #[cfg_attr(not(unix), expect(clippy::drop_non_drop, reason = "only Unix forks"))]
         drop(closed_in_children);
         system::close(file)
     }

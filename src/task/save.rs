@@ -8,15 +8,20 @@ use crate::array::{Array, CodecKind, Order};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::file::Writer;
-use crate::tensor::{ArraySource, OpenTensor, TensorInfo, Written};
+use crate::tensor::{ArraySource, OpenTensor, TensorInfo, Written, is_named_as_optimizer_state};
 
 /// Tensors are coded together up to this many bytes, so that the threads stay busy from one to the next.
 const BATCH_BYTES: usize = 64 << 20;
 
 impl TensorInfo {
-    /// Describes a row-major tensor of a fixed-width type, for [`save`].
+    /// Describes a row-major tensor of a fixed-width type, for [`save`]. A name such as `optimizer.0.exp_avg`
+    /// [marks it as an optimizer's state](Self::mark_as_optimizer_state).
     pub fn planned(name: &str, dtype: DType, shape: &[usize]) -> Result<Self> {
-        Self::new(name, dtype, shape, Order::C)
+        let mut info = Self::new(name, dtype, shape, Order::C)?;
+        if is_named_as_optimizer_state(&info) {
+            info.mark_as_optimizer_state();
+        }
+        Ok(info)
     }
 
     /// The same for a type that ndpress does not interpret, with that [`type_text`](Self::type_text) and so many bits
@@ -30,8 +35,9 @@ impl TensorInfo {
 ///
 /// A tensor that the format cannot hold is refused before any is written, and no format needs a temporary copy.
 /// `fetch` is asked once for the elements of each, by its index, and no more than 64 MiB of them, or one tensor, are
-/// kept at a time, so it must not refill an array that it gave earlier. Tensors that lie on another device are never all in memory. For an uninterpreted type it gives
-/// any array of the same bytes. Progress goes to the writer's callback, and counts all tensors as one call.
+/// kept at a time, so it must not refill an array that it gave earlier. Tensors that lie on another device are never
+/// all in memory. For an uninterpreted type it gives any array of the same bytes. Progress goes to the writer's
+/// callback, and counts all tensors as one call.
 pub fn save(
     tensors: &[TensorInfo],
     mut writer: Writer,

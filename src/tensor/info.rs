@@ -164,7 +164,9 @@ impl TensorInfo {
 
     /// Notes that it is part of an optimizer's state, which only a rule that names it may round.
     pub fn mark_as_optimizer_state(&mut self) {
-        self.notes.push((OPTIMIZER_NOTE.0.to_owned(), OPTIMIZER_NOTE.1.to_owned()));
+        if !self.is_marked_as_optimizer_state() {
+            self.notes.push((OPTIMIZER_NOTE.0.to_owned(), OPTIMIZER_NOTE.1.to_owned()));
+        }
     }
 
     pub(crate) fn is_marked_as_optimizer_state(&self) -> bool {

@@ -23,6 +23,7 @@ SOUND = {
     ("file", "code", "words"),
     [
         ("src/io/sink.rs", "use crate::io::Input;", None),
+        ("src/io/sink.rs", "fn f() { if reuse && g() { h(); } }", None),
         ("src/io/source.rs", "use super::{Input, Sink};", "a circle in crate::io"),
         ("src/io/source.rs", "fn f() { crate::io::Sink::open() }", "a circle in crate::io"),
         ("src/io/source.rs", "use crate::{io::{Input}, Task};", "io::source imports task, which lies above it"),

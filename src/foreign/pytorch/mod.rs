@@ -4,7 +4,6 @@ mod children;
 mod extras;
 mod legacy;
 mod names;
-mod optimizer;
 mod place;
 mod rebuild;
 mod state;
@@ -17,7 +16,7 @@ use super::pickle::{self, Payloads};
 use super::probe::Probe;
 use crate::error::Result;
 use crate::io::{Source, zip};
-use crate::tensor::State;
+use crate::tensor::{State, is_named_as_optimizer_state};
 
 pub(crate) const HANDLER: Handler = Handler {
     extensions: &["pt", "pth", "ckpt"],
@@ -28,7 +27,7 @@ pub(crate) const HANDLER: Handler = Handler {
     checksummed: true,
     describes_model: true,
     secondary: true,
-    is_optimizer_state: optimizer::is_optimizer_state,
+    is_optimizer_state: is_named_as_optimizer_state,
     ..Handler::new("pytorch", scan)
 };
 

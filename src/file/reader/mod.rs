@@ -1,23 +1,19 @@
 //! The one reader of every format.
 
-use std::fs::File;
-use std::path::Path;
+mod open;
+
 use std::sync::Arc;
 
 use super::base_list::BaseList;
-use super::detect::{Detected, detect};
 use super::files::Files;
-use super::folder;
 use super::links::Links;
 use super::listing::Listing;
 use super::options::ReadOptions;
 use super::shards::{self, Shards};
-use super::source_file::{Scanned, SourceFile};
-use super::unread::Unread;
 use crate::archive::{self, Archive};
 use crate::array::{Array, Order};
-use crate::error::{ErrorKind, Remedy, Result, at_path, ensure, error};
-use crate::io::{Announcement, Input, Origin, Output, Sink, SinkOptions, Source, Watched, is_being_written};
+use crate::error::{Result, ensure, error};
+use crate::io::{Announcement, Output, Sink, SinkOptions, Watched};
 use crate::memory::Memory;
 use crate::tensor::{
     Damage, MemberInfo, Meter, OpenTensor, SliceCache, TensorInfo, TensorSource, Workspace, last_values,
@@ -66,119 +62,6 @@ impl<T: AsRef<str> + ?Sized> TensorId for &T {
 }
 
 impl Reader {
-    /// Opens a file or a folder with the default options.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::with_options(Input::path(path), &ReadOptions::default())
-    }
-
-    /// Opens any input.
-    pub fn with_options(input: Input, options: &ReadOptions) -> Result<Self> {
-        match input.0 {
-            Origin::Source(source) => Self::of_source(&source, "", options),
-            Origin::Remote(file) => {
-                Self::of_source(&Source::from_remote(file, &options.context.runtime()), "", options)
-            }
-            Origin::Path(path) if path.is_dir() => {
-                let mut warnings = Vec::new();
-                let files = folder::scan(&path, options, &mut warnings)?;
-                Ok(Self { warnings, ..Self::of_files(files, options) })
-            }
-            Origin::Path(path) => Self::of_file(&path, options).map_err(at_path(&path)),
-            Origin::Stdin(source, watched) => {
-                Ok(Self { watched: watched.map(Arc::from), ..Self::of_source(&source, "", options)? })
-            }
-        }
-    }
-
-    fn of_file(path: &Path, options: &ReadOptions) -> Result<Self> {
-        let file = File::open(path)?;
-        let watched = Watched::open(&file, Some(path))?;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let reader =
-            Self::of_source(&Source::from_file(file)?, &name, options).map_err(|error| match error.kind() {
-                ErrorKind::Corrupt | ErrorKind::Io if is_being_written(path, watched.metadata()) => being_written(),
-                _ => error,
-            })?;
-        Ok(Self { watched: Some(Arc::new(watched)), ..reader })
-    }
-
-    /// `name` is the file's, if it has one.
-    fn of_source(source: &Source, name: &str, options: &ReadOptions) -> Result<Self> {
-        let one_pass = options.one_pass && !options.salvage;
-        let takes_any = options.any_file && options.format.is_none();
-        match detect(source, options.format, one_pass, &options.context)? {
-            Detected::Archive if one_pass => Self::of_archive(source.clone(), options),
-            Detected::Archive => Self::of_archive(source.spooled(&options.context.runtime())?, options),
-            Detected::Foreign(file) if takes_any => Ok(Self::of_scanned(file.or_bytes(&options.context)?, options)),
-            Detected::Foreign(file) => Ok(Self::of_scanned(file, options)),
-            Detected::Unread(file) if takes_any && !file.is_faulty(name) => {
-                let (file, doubt) = file.into_bytes(name, &options.context)?;
-                let warnings = doubt.iter().map(|doubt| format!("the file is kept as plain bytes: {doubt}")).collect();
-                Ok(Self { warnings, ..Self::of_scanned(file, options) })
-            }
-            // The damage may be in the magic number.
-            Detected::Unread(Unread { error, source, handler: None })
-                if options.salvage && error.kind() == ErrorKind::Unsupported =>
-            {
-                let salvaged = Self::of_archive(source.spooled(&options.context.runtime())?, options);
-                match salvaged {
-                    Err(failure) if !matches!(failure.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported) => {
-                        Err(failure)
-                    }
-                    _ => salvaged.ok().filter(|reader| !reader.tensors().is_empty()).ok_or(error),
-                }
-            }
-            Detected::Unread(file) => Err(file.error),
-        }
-    }
-
-    fn of_scanned(file: Scanned, options: &ReadOptions) -> Self {
-        file.source.stop_keeping();
-        Self::of_files(Files::new(vec![SourceFile::new(String::new(), Some(file))]), options)
-    }
-
-    fn of_files(files: Files, options: &ReadOptions) -> Self {
-        Self::new(Backing::Files(Arc::new(files)), Workspace::new(&options.context), options)
-    }
-
-    fn of_archive(source: Source, options: &ReadOptions) -> Result<Self> {
-        let workspace = Workspace::new(&options.context);
-        let (archive, damage) = if options.salvage {
-            Archive::salvage(source, &workspace)?
-        } else {
-            (Archive::open(source, &workspace)?, Vec::new())
-        };
-        let archive = Box::new(archive.with_bases(options.bases.for_reading()));
-        Ok(Self { damage, ..Self::new(Backing::Archive(archive), workspace, options) })
-    }
-
-    fn new(backing: Backing, workspace: Workspace, options: &ReadOptions) -> Self {
-        let (tensors, members) = match &backing {
-            Backing::Files(files) => (files.tensors(), files.members()),
-            Backing::Archive(archive) => (archive.tensors(), archive.members()),
-        };
-        let mut reader = Self {
-            options: options.clone(),
-            workspace,
-            backing,
-            watched: None,
-            listing: Listing::new(tensors, &members),
-            links: Links::new(&members),
-            members,
-            damage: Vec::new(),
-            warnings: Vec::new(),
-            next: 0,
-            slice_cache: SliceCache::new(),
-        };
-        // An index that cannot be read decides nothing. The tasks that need it say what is wrong.
-        if reader.listing.has_shared_names()
-            && let Ok(shards) = reader.shards()
-        {
-            reader.listing.make_secondary(shards.superseded);
-        }
-        reader
-    }
-
     /// The format's name, as in [`formats`](crate::format::formats), or `folder`.
     pub fn format(&self) -> &'static str {
         match &self.backing {
@@ -385,11 +268,6 @@ impl Reader {
         if let Backing::Files(files) = &self.backing { Some(files) } else { None }
     }
 
-    /// The same archive with random access, if it is a pipe of which only the start has been read.
-    pub(crate) fn spooled(&self, archive: &Archive) -> Result<Self> {
-        Self::of_archive(archive.source().spooled(&self.options.context.runtime())?, &self.options)
-    }
-
     /// Makes the input one of `bases`, along with its own.
     pub(crate) fn add_to(&self, bases: &mut BaseList) -> Result<()> {
         match &self.backing {
@@ -500,15 +378,6 @@ impl Reader {
         watched.dedup_by(|a, b| std::ptr::eq(*a, *b));
         self.watched.as_deref().into_iter().chain(watched).try_for_each(Watched::check_content)
     }
-}
-
-fn being_written() -> crate::Error {
-    error!(
-        InvalidState,
-        "another writer is still appending to the file; try again when it has finished, or read what it has flushed \
-         with salvage"
-    )
-    .with_remedy(Remedy::Salvage)
 }
 
 fn needs_random_access() -> crate::Error {
