@@ -13,6 +13,9 @@ readonly EVERYTHING=(--locked --workspace --features ndpress/capi)
 # With an example among them, dependencies get the features that tests ask for, so that one build serves both.
 readonly PRODUCTS=(--lib --bins --examples)
 
+# The extension uses Python's stable ABI. Without this, PyO3 is built anew for each Python that comes first on the PATH.
+export PYO3_NO_PYTHON=1
+
 target=${CARGO_TARGET_DIR:-$PWD/target}
 release=$target/release
 cores=$(getconf _NPROCESSORS_ONLN)

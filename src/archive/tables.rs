@@ -63,7 +63,9 @@ pub(super) fn add_pairs<'a>(builder: &mut Builder<'a>, pairs: &[(String, String)
 }
 
 pub(super) fn pairs(pairs: Option<Pairs<'_>>) -> Vec<(String, String)> {
-    pairs.into_iter().flatten().map(|pair| (pair.key().to_owned(), pair.value().to_owned())).collect()
+    // Flattening the option compiles to a harmless look at a missing vector's bytes, which valgrind reports.
+    let Some(pairs) = pairs else { return Vec::new() };
+    pairs.iter().map(|pair| (pair.key().to_owned(), pair.value().to_owned())).collect()
 }
 
 fn add_text<'a>(builder: &mut Builder<'a>, text: &str) -> Option<WIPOffset<&'a str>> {

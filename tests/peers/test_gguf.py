@@ -1,9 +1,8 @@
 """Q8_0 and Q4_0 are GGUF's blocks, with less error than the gguf package's quantizers.
 
-NDPRESS_MODELS may name .safetensors files, separated as in PATH.
+`scripts/bench --only quantizers` compares the error on real models.
 """
 
-import os
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,13 +10,9 @@ import pytest
 from binding import LEVELS, Array, Codec, bits
 from gguf.constants import GGMLQuantizationType
 from gguf.quants import dequantize, quantize
-from safetensors import safe_open
 
 GAINS = {"Q8_0": 0.10, "Q4_0": 0.04}
 """The least share by which the search lowers the RMSE."""
-
-MODELS = [path for path in os.environ.get("NDPRESS_MODELS", "").split(os.pathsep) if path]
-NO_MODEL = pytest.param("", marks=pytest.mark.skip(reason="NDPRESS_MODELS is not set"))
 
 pytestmark = pytest.mark.parametrize("name", GAINS)
 
@@ -59,13 +54,3 @@ def test_gguf_dequantizes_to_the_same_finite_values(name: str, power: int, cpu: 
 
 def test_the_search_lowers_the_error(name: str) -> None:
     assert gain(name, [weights(-2)]) >= GAINS[name]
-
-
-@pytest.mark.parametrize("path", MODELS or [NO_MODEL])
-def test_the_search_lowers_the_error_of_a_model(name: str, path: str) -> None:
-    with safe_open(path, "numpy") as model:
-        names = model.keys()
-        tensors = map(model.get_tensor, names)
-        found = gain(name, (tensor for tensor in tensors if tensor.dtype.kind not in "biu" and tensor.size))
-    print(f"{name} on {path}: the RMSE is {found:.1%} lower")
-    assert found >= GAINS[name]

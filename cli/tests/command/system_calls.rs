@@ -151,7 +151,9 @@ fn a_mount_that_lacks_links_locks_and_exclusive_renames_takes_a_file() {
     let lacking =
         ["inject=renameat2:error=EINVAL", "inject=?link,linkat:error=EPERM", "inject=flock,fallocate:error=ENOSYS"];
     let (ran, trace) = traced(&sandbox.path(""), &lacking, "compress m.safetensors -o out");
-    assert!(ran.status.success() && trace.contains("RENAME_NOREPLACE) = -1"), "{trace}");
+    // Another thread's call may part a call's line from that of its result.
+    let was_refused = trace.lines().any(|line| line.contains("renameat2") && line.ends_with("(INJECTED)"));
+    assert!(ran.status.success() && was_refused, "{trace}");
     assert!(restored(&sandbox.path("out")) == Some(tree(&sandbox.path("m.safetensors"))));
     assert_eq!(sandbox.listing(), ["m.safetensors", "out"]);
 }

@@ -34,7 +34,7 @@ const SPELLINGS: &[Spelling] = &[
     ('c', 32, "G", &["complex256", "clongdouble"]),
     ('M', 8, "M", &[]),
     ('m', 8, "m", &[]),
-    ('S', 0, "Sa", &["bytes", "bytes_"]),
+    ('S', 0, "S", &["a", "bytes", "bytes_"]),
     ('S', 1, "c", &[]),
     ('U', 0, "U", &["str", "str_", "unicode"]),
     ('V', 0, "V", &["void"]),
@@ -94,7 +94,7 @@ impl Element {
         let (first, rest) = (characters.next().ok_or_else(no_type)?, characters.as_str());
         let found = match (unit, first, c_integer(rest)) {
             (Some(unit), ..) => is_time_unit(unit).then_some(('M', 8)),
-            _ if rest.is_empty() => spelled(|(_, _, codes, _)| codes.contains(first)),
+            _ if rest.is_empty() => spelled(|(_, _, codes, names)| codes.contains(first) || names.contains(&text)),
             (_, 'S' | 'a', Some(count)) => Some(('S', count)),
             (_, 'V', Some(count)) => Some(('V', count)),
             (_, 'U', Some(count)) => Some(('U', count.saturating_mul(size_of::<char>() as u64))),
