@@ -138,7 +138,9 @@ build() {
     cmake --build "$1" --parallel "$cores" -- --no-print-directory | { grep -v '^\[' || true; }
 }
 
-build_release() { cargo build --release "${EVERYTHING[@]}" "${PRODUCTS[@]}"; }
+# cargo_release SUBCOMMAND ARGUMENT...: CMake names the compiler too, and some crates are built anew when that name changes.
+cargo_release() { RUSTC=$(command -v rustc) cargo "$1" --release "${EVERYTHING[@]}" "${@:2}"; }
+build_release() { cargo_release build "${PRODUCTS[@]}"; }
 
 # The Python package as its wheel has it, in build/python. maturin would compile the library once more.
 build_python() {

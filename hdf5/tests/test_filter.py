@@ -76,7 +76,11 @@ def test_the_type_the_shape_and_the_byte_order_are_used(path: Path) -> None:
     data = field()
     size = write(path, data)
     assert size == write(path, data.astype(">f4"))
-    assert size < 0.9 * write(path, data.view("u1").ravel())
+    assert size < write(path, data.view("u1").ravel())
+    # Each row is the one before it plus a little, which shows only to who knows a row's length.
+    random = np.random.default_rng(2)
+    rows = (random.integers(1 << 30, size=300) + random.integers(4, size=(200, 300)).cumsum(axis=0)).astype("i4")
+    assert write(path, rows) < 0.9 * write(path, rows.ravel())
     with h5py.File(path, "w") as file:
         rival = file.create_dataset("data", data=data, chunks=data.shape, compression="gzip", shuffle=True)
         assert size < rival.id.get_storage_size()

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from ._checkpoint_numpy import numpy_object
 from ._checkpoint_ties import TensorEntry, load_tensors
 from ._errors import CorruptError, NdpressError, warn
 from ._options import OnProgress
@@ -26,7 +27,7 @@ class Instance:
     """Mostly a dict of its attributes."""
 
 
-# The only classes that are ever built: each with the types of its arguments.
+# Beside NumPy's, the only classes that are ever built: each with the types of its arguments.
 _CLASSES: dict[str, tuple[Callable[..., Any], tuple[type, ...]]] = {
     "argparse.Namespace": (argparse.Namespace, ()),
     "builtins.bytearray": (bytearray, (bytes,)),
@@ -95,6 +96,8 @@ class _Build:
         module, _, member = name.rpartition(".")
         if module == "torch" and isinstance(constant := vars(torch).get(member), torch.dtype):
             return constant
+        if (made := numpy_object(name, attributes, arguments)) is not None:
+            return made
         make, types = _CLASSES.get(name, (None, ()))
         if make is not None and tuple(map(type, arguments)) == types[: len(arguments)]:
             obj = make(*arguments)

@@ -180,6 +180,16 @@ def test_training_resumes_bit_for_bit_against_a_base():
     assert_alike(resumed.train(4), expected)
 
 
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_numpy_values_in_a_pt_file_are_built_unless_they_hold_objects(protocol):
+    plain = [weights(3, 2).T, np.arange(3, dtype="i2"), np.array(["ab", "c"]), np.empty((0, 2)), np.float32(2)]
+    torch.save([plain, np.array([None])], "a.pt", pickle_protocol=protocol)
+    with pytest.warns(ndpress.NdpressWarning, match="numpy"):
+        loaded, objects = load_checkpoint("a.pt")
+    assert_alike(loaded, plain)
+    assert loaded[0].flags.writeable and isinstance(objects, ndpress.torch.Instance)
+
+
 def test_a_lossy_codec_spares_moments_in_a_dict_of_the_trainers_making():
     values = torch.linspace(0, 1, 100)
     with pytest.warns(ndpress.NdpressWarning, match="optimizer"):
