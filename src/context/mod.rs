@@ -31,6 +31,9 @@ struct State {
     default_codec: String,
 }
 
+// It is never changed in place, so a panic cannot leave it half changed.
+impl std::panic::RefUnwindSafe for State {}
+
 impl Context {
     /// A context with the built-in codecs, every core and the best SIMD level.
     pub fn new() -> Self {

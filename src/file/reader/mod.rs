@@ -34,7 +34,8 @@ pub struct Reader {
     damage: Vec<Damage>,
     warnings: Vec<String>,
     next: usize,
-    slice_cache: SliceCache,
+    /// Boxed, so that a reader itself holds no cell, which is part of its public type.
+    slice_cache: Box<SliceCache>,
 }
 
 enum Backing {

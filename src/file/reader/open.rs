@@ -126,7 +126,7 @@ impl Reader {
             damage: Vec::new(),
             warnings: Vec::new(),
             next: 0,
-            slice_cache: SliceCache::new(),
+            slice_cache: Box::new(SliceCache::new()),
         };
         // An index that cannot be read decides nothing. The tasks that need it say what is wrong.
         if reader.listing.has_shared_names()

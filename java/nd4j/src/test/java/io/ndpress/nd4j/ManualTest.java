@@ -25,7 +25,7 @@ class ManualTest {
         INDArray small = Nd4j.getCompressor().compress(weights, "EXACT");  // lossless
         INDArray back = Nd4j.getCompressor().decompress(small);
 
-        Nd4j.getCompressor().getCompressor("BOUNDED").configure("abs_error", 0.001);  // keys and values in turn
+        Nd4j.getCompressor().getCompressor("BOUNDED").configure(0.001);  // its first option, abs_error
         INDArray smaller = Nd4j.getCompressor().compress(weights, "BOUNDED");
 
         Nd4jArrays.write(weights, folder.resolve("weights.ndp"));
