@@ -16,6 +16,8 @@ Writable: TypeAlias = Path | IO[bytes] | io.IOBase
 StorageOptions: TypeAlias = Mapping[str, Any] | None
 Ranges: TypeAlias = list[tuple[int, int]]
 
+# What a reader asks for first.
+_START_BYTES = 256 << 10
 _URL = re.compile(r"[A-Za-z][\w+.-]+(://|::)")
 
 
@@ -134,6 +136,7 @@ class _Url:
         self._url = url
         self._storage_options = dict(storage_options or {})
         self._places: dict[int, tuple[Any, str]] = {}
+        self._start = b""
 
     def _connect(self, **options: object) -> tuple[Any, str]:
         """The file system and the path."""
@@ -158,6 +161,28 @@ class _Url:
         system, path = self._place()
         if self._is_local():
             return path
+        return self._size_with_start() or self._size(), _guarded(self._fetch, f"a range request to {self._url} failed")
+
+    def _size_with_start(self) -> int | None:
+        """A web server tells the size along with the first bytes, which saves a request."""
+        if not self._url.startswith(("http://", "https://")):
+            return None
+        system, path = self._place()
+        size = None
+
+        async def read_size(response: Any) -> None:
+            nonlocal size
+            # Without this header it raises, before a whole file is downloaded.
+            size = int(response.headers["Content-Range"].rpartition("/")[2])
+
+        # Asking for the size by itself then gives the error its cause.
+        with contextlib.suppress(Exception):
+            self._start = system.cat_file(path, 0, _START_BYTES, raise_for_status=read_size)
+            return size
+        return None
+
+    def _size(self) -> int:
+        system, path = self._place()
         with _failing_as(f"cannot open {self._url}"):
             # A listing that fsspec remembers may have the size of an earlier file.
             system.invalidate_cache(path)
@@ -166,9 +191,11 @@ class _Url:
             raise UnsupportedError(f"{self._url} is a folder; only a file, such as its archive, is read from a URL")
         if info["size"] is None:
             raise FileError(f"cannot open {self._url}: the server does not tell its size")
-        return info["size"], _guarded(self._fetch, f"a range request to {self._url} failed")
+        return int(info["size"])
 
     def _fetch(self, ranges: Ranges) -> list[bytes]:
+        if ranges == [(0, len(self._start))]:
+            return [self._start]
         system, path = self._place()
         starts, ends = [offset for offset, _ in ranges], [offset + length for offset, length in ranges]
         answers: list[Any] = system.cat_ranges([path] * len(ranges), starts, ends, on_error="return")

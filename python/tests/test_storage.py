@@ -85,7 +85,7 @@ def test_a_server_gets_few_requests(server):
     assert sum(size for _, size in server.requests) < 1.1 * os.path.getsize("a.ndp")
     server.requests.clear()
     assert_same(ndpress.safe_open(server.url("a.ndp"), "np").get_slice("layer.12")[5], TENSORS["layer.12"][5])
-    assert sum(method == "GET" for method, _ in server.requests) <= 3
+    assert len(server.requests) <= 3
     assert sum(size for _, size in server.requests) < os.path.getsize("a.ndp") / 4
 
 
