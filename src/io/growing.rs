@@ -18,10 +18,25 @@ pub(super) struct Growing {
     memory: Memory,
     len: usize,
     position: usize,
-    /// Pieces that are not in the memory yet, with their ascending offsets.
-    waiting: Vec<(usize, Piece)>,
+    /// What is not in the memory yet, by ascending offsets.
+    waiting: Vec<Waiting>,
     /// The threads that copy them.
     runtime: Runtime,
+}
+
+struct Waiting {
+    start: usize,
+    /// The few bytes before the piece. Writing them at once would fault in a huge page on the calling thread.
+    head: Vec<u8>,
+    piece: Piece,
+}
+
+impl Waiting {
+    fn copy_to(&self, place: &mut [u8]) {
+        let (head, rest) = place.split_at_mut(self.head.len());
+        head.copy_from_slice(&self.head);
+        rest[..self.piece.len()].copy_from_slice(&self.piece);
+    }
 }
 
 impl Growing {
@@ -53,14 +68,14 @@ impl Growing {
         Ok(())
     }
 
-    /// Takes bytes that all threads copy later. The calling thread alone would hold up many others.
-    pub(super) fn put_piece(&mut self, piece: Piece) -> Result<()> {
+    /// Takes `head` and then `piece`, which all threads copy later. The calling thread alone would hold up many others.
+    pub(super) fn put_piece(&mut self, head: &[u8], piece: Piece) -> Result<()> {
         let threads = self.runtime.threads();
         if threads == 1 {
-            return self.put(&piece);
+            return self.put(head).and_then(|()| self.put(&piece));
         }
-        let start = self.advance(piece.len())?;
-        self.waiting.push((start, piece));
+        let start = self.advance(head.len() + piece.len())?;
+        self.waiting.push(Waiting { start, head: head.to_vec(), piece });
         if self.waiting.len() < (WAITING_PER_THREAD * threads).min(MOST_WAITING) { Ok(()) } else { self.settle() }
     }
 
@@ -88,16 +103,16 @@ impl Growing {
         let waiting = mem::take(&mut self.waiting);
         let mut rest = self.memory.as_mut_slice()?;
         let mut copies = Vec::new();
-        for (start, piece) in waiting.iter().rev() {
+        for each in waiting.iter().rev() {
             let place;
-            (rest, place) = rest.split_at_mut(*start);
-            copies.push((&mut place[..piece.len()], &**piece));
+            (rest, place) = rest.split_at_mut(each.start);
+            copies.push((each, place));
         }
         self.runtime.for_each(
             copies.chunks_mut(PIECES_PER_JOB),
             || (),
             |(), neighbours| {
-                neighbours.iter_mut().for_each(|(place, bytes)| place.copy_from_slice(bytes));
+                neighbours.iter_mut().for_each(|(each, place)| each.copy_to(place));
                 Ok(())
             },
         )

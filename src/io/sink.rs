@@ -199,7 +199,7 @@ impl Sink {
         let len = piece.len();
         match &mut self.target {
             Target::Memory(memory) if len >= BUFFER => {
-                memory.put(&self.buffer).and_then(|()| memory.put_piece(piece))?;
+                memory.put_piece(&self.buffer, piece)?;
                 self.buffer.clear();
                 self.advance(len);
                 Ok(())

@@ -13,7 +13,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use super::holds::{self, Inherited};
 use super::{Runtime, lock};
 
-type Task<'env> = Box<dyn FnOnce() + Send + 'env>;
+pub(super) type Task<'env> = Box<dyn FnOnce() + Send + 'env>;
 
 /// Takes tasks that may borrow for `'env`.
 pub(super) struct Scope<'pool, 'env> {

@@ -62,17 +62,19 @@ impl<'a> BitWriter<'a> {
     /// Appends the bits of each word under its mask, which has at most [`MAX_BITS`] set.
     #[inline(always)]
     pub fn extract_all(&mut self, bmi2: Bmi2, words: &[u64], masks: &[u64]) -> Option<()> {
-        // A copy stays in registers.
-        let mut writer = BitWriter {
-            room: &mut *self.room,
-            len: self.len,
-            pending: self.pending,
-            pending_count: self.pending_count,
-        };
-        for (&word, &mask) in words.iter().zip(masks) {
-            writer.put(bmi2.extract(word, mask), mask.count_ones())?;
+        let steps = words.iter().zip(masks).map(|(&word, &mask)| (bmi2.extract(word, mask), mask.count_ones()));
+        if self.len + 8 * (masks.len() + 1) > self.room.len() {
+            return { steps }.try_for_each(|(bits, count)| self.put(bits, count));
         }
-        (self.len, self.pending, self.pending_count) = (writer.len, writer.pending, writer.pending_count);
+        let (start, mut position, mut pending) = (self.room.as_mut_ptr(), self.bit_count(), self.pending);
+        for (bits, count) in steps {
+            let all = pending | bits << (position % 8);
+            // SAFETY: each mask moves the position by 8 bytes at most, and there is room for that.
+            unsafe { start.add(position / 8).cast::<[u8; 8]>().write(all.to_le_bytes()) };
+            pending = all >> ((position % 8 + count as usize) & !7);
+            position += count as usize;
+        }
+        (self.len, self.pending, self.pending_count) = (position / 8, pending, position as u32 % 8);
         Some(())
     }
 
