@@ -1,14 +1,16 @@
 """The share of a load and of a save that only the calling thread can do, and the cost of appending.
 
 That thread also runs jobs whenever it would wait, so its time alone does not show the share. Here it has one core with
-the workers, and runs only while they have nothing to do. Its time includes being switched in and out for every job, so
-the share is too high if anything.
+the workers, which have real-time priority, so it runs only while they have nothing to do. A lower ordinary priority would
+not do: a worker that looks for work yields, and the calling thread then takes jobs. Its time includes being switched in
+and out for every job, so the share is too high if anything.
 """
 
 from __future__ import annotations
 
 import ctypes
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -69,7 +71,7 @@ def thread_seconds(work: Callable[[], object]) -> float:
 
 
 def give_way() -> None:
-    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 def seconds(model: Model, archive: Path, names: list[str]) -> dict[str, float]:
@@ -98,6 +100,11 @@ def serial_shares(path: Path, archive: Path) -> dict[str, float]:
 def scale() -> Iterator[Row]:
     paths = {name: datasets.model_file(repository) for name, repository in datasets.MODELS.items()}
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    except PermissionError:
+        print("SKIPPED: the calling thread's share, since this user may not have real-time priority", file=sys.stderr)
+        return
     with tempfile.TemporaryDirectory() as folder:
         shares = {name: serial_shares(path, Path(folder, "model.ndp")) for name, path in paths.items()}
     for work, most in MOST_SERIAL.items():
