@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+use ndpress::format::{self, Choice};
 use ndpress::graph::Schema;
-use ndpress::{Array, DType, ErrorKind, Order};
+use ndpress::{Array, Context, DType, ErrorKind, Order, Output, WriteOptions, Writer};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
@@ -109,5 +110,17 @@ fn graphs_of_2018_are_read_but_not_rewritten() {
         assert_eq!(load(&file).unwrap().schema(), Schema::Of2018, "{name}");
         let error = converted(&file, "samediff").unwrap_err();
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("2018 schema"), "{error}");
+    }
+}
+
+#[test]
+fn no_graph_takes_more_room_than_with_the_stages_of_the_first_release() {
+    for (name, file, _) in graphs(None) {
+        let [now, first] = ["off", "0.1"].map(|compatible| {
+            let options = WriteOptions::new(&Context::new().with("compatible", compatible).unwrap());
+            let writer = Writer::with_options(Output::memory(), &options).unwrap();
+            format::compress(&open(&file).unwrap(), writer, |_| Choice::Keep).unwrap().output_len
+        });
+        assert!(now <= first + first / 100, "{name}: {now} bytes against {first}");
     }
 }

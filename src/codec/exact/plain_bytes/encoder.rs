@@ -25,6 +25,8 @@ const ENTROPY_SAMPLE_BYTES: usize = 1024;
 const TEXT_ENTROPY: u64 = 3 * BIT;
 /// Words gain a tenth or more over their bytes, so zstd needs this percentage of repeats to have a chance.
 const REPEATS_TO_BEAT_WORDS: usize = 10;
+/// Up to this length a sample tells too little about repeats, and trying zstd takes little time.
+const SHORT_BYTES: usize = 16 << 10;
 /// Among text, less than one part in this many is not worth taking out as numbers.
 const MIN_NUMBERS_SHARE: usize = 32;
 
@@ -46,7 +48,8 @@ pub(in crate::codec::exact) fn encode(
         |tools: &mut Tools, arena: Arena<'_>, out: &mut ByteWriter<'_>| write_ranges(tools, arena, bytes, &ranges, out);
     // What looked like numbers may be records that repeat, or text in two bytes a letter.
     let middle = &bytes[bytes.len() / 4..];
-    if number_len > 0 && repeats_in(tools.level, middle, repeats::MATCH_BITS) >= REPEATS_TO_BEAT_WORDS {
+    let has_repeats = || repeats_in(tools.level, middle, repeats::MATCH_BITS) >= REPEATS_TO_BEAT_WORDS;
+    if number_len > 0 && (bytes.len() <= SHORT_BYTES || has_repeats()) {
         write_unless_zstd_wins(tools, arena, bytes, 0, write, out)
     } else {
         write(tools, arena, out)
