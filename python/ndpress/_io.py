@@ -158,7 +158,7 @@ class _Url:
         return self._url.startswith(("file://", "local://")) and "::" not in self._url
 
     def source(self) -> object:
-        system, path = self._place()
+        _, path = self._place()
         if self._is_local():
             return path
         return self._size_with_start() or self._size(), _guarded(self._fetch, f"a range request to {self._url} failed")
