@@ -6,7 +6,6 @@ use ndpress::{CodecKind, Coder, Context, DType, Error, ErrorKind, FrameInfo, Fra
 
 use crate::dataset::Dataset;
 
-const FILL_VALUE: &str = "fill_value";
 /// The most that a chunk may decode to if nothing tells its size. HDF5's own limit was the same until release 2.
 const MAX_CHUNK_BYTES: usize = u32::MAX as usize;
 /// Earlier filters may double a chunk's size, and add this much.
@@ -54,9 +53,7 @@ impl<'a> Encoding<'a> {
         check_len(dataset.as_ref(), chunk.len())?;
         let layout = match dataset {
             Some(dataset) if !dataset.follows_filters => {
-                if dataset.fill_value.is_finite() && matches!(coder.get(FILL_VALUE), Ok(None)) {
-                    coder.set(FILL_VALUE, &format!("{:e}", dataset.fill_value))?;
-                }
+                coder = coder.keeping_fill_value(dataset.layout.dtype, dataset.fill_value)?;
                 dataset.layout
             }
             _ if coder.kind() == CodecKind::Lossy => {

@@ -93,6 +93,7 @@ pub fn describe(host: &Host, properties: Id, datatype: Id) -> Result<()> {
             return refusal("it takes only float16, bfloat16, float32 and float64; use EXACT for this dataset");
         }
         fill_value = value_of(&layout, host.fill_value(properties, datatype)?);
+        coder.clone().keeping_fill_value(layout.dtype, fill_value)?;
     }
     if earlier.iter().any(|&id| id != FLETCHER32) {
         layout = FrameLayout::new(DType::UInt8, &[layout.byte_len()?]);

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 FILTER = 52804
-BOUNDED, BITROUND, FLOAT16 = 1, 2, 3
+BOUNDED, BITROUND, FLOAT16, Q8_0 = 1, 2, 3, 11
 MANUAL = Path(__file__).parents[2] / "docs" / "hdf5-and-zarr.md"
 
 
@@ -119,6 +119,14 @@ def test_the_fill_value_is_kept_and_is_no_part_of_the_range(path: Path, fill: fl
     assert 0 < errors.max() <= bound
 
 
+def test_rounding_keeps_the_fill_value(path: Path) -> None:
+    data = field()
+    data[::3] = -9999
+    write(path, data, (BITROUND, 10), fillvalue=-9999)
+    errors = np.abs(read(path) - data)
+    assert not errors[::3].any() and 0 < errors.max() <= 2**-11 * data.max()
+
+
 @pytest.mark.parametrize(
     ("parameters", "dtype", "options", "words"),
     [
@@ -128,6 +136,9 @@ def test_the_fill_value_is_kept_and_is_no_part_of_the_range(path: Path, fill: fl
         ((BOUNDED, 1), "f4", {}, "two parameters"),
         (bounded(abs_error=-1), "f4", {}, "abs_error"),
         ((BITROUND, 999), "f4", {}, "keep_bits"),
+        ((FLOAT16,), "f4", {"fillvalue": 1e20}, "would change the fill value"),
+        ((Q8_0,), "f4", {"fillvalue": np.nan}, "would change the fill value"),
+        ((*bounded(rel_error=1e-3), *float64(-9999)), "f4", {"fillvalue": 1e20}, "the array's own"),
         ((BITROUND,), "i4", {}, "takes only float"),
         ((BITROUND,), "f4", {"shuffle": True}, "turn off shuffle"),
     ],

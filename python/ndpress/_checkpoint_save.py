@@ -151,8 +151,8 @@ class _Walk:
         if array.size > 0:
             start = array.ctypes.data
             lowest = start + sum(min(0, stride * (size - 1)) for stride, size in zip(array.strides, array.shape))
-            # Big-endian numbers come back little-endian, and then are other bytes than those they shared.
-            storage = (id(owner), array.dtype.isnative)
+            # Big-endian numbers come back little-endian, and then are other bytes than those of any other type.
+            storage = (id(owner), None if array.dtype.isnative else array.dtype)
             self._storages[storage].append(_View(entry, start, list(array.strides), lowest, array.flags.c_contiguous))
         return entry
 

@@ -43,6 +43,31 @@ def name_of(file: Any) -> str:
     return os.fsdecode(name) if isinstance(name, str | bytes | os.PathLike) else ""
 
 
+def is_same_file(first: Any, second: Any) -> bool:
+    """The library compares paths itself, but does not see what lies behind a URL or a file object."""
+    if is_path(first) and is_path(second):
+        return False
+    return first is second or not _identities(first).isdisjoint(_identities(second))
+
+
+def _identities(file: Any) -> set[object]:
+    found: set[object] = set()
+    # What has no descriptor, does not exist yet or needs a missing package has no such identity.
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        status = os.stat(file if is_path(file) else file.fileno())
+        found.add((status.st_dev, status.st_ino))
+    with contextlib.suppress(AttributeError, ImportError, ValueError):
+        found.add(_url_identity(file) if is_url(file) else (type(file.fs), file.path))
+    return found
+
+
+def _url_identity(url: str) -> object:
+    import fsspec
+
+    system = fsspec.get_filesystem_class(url.partition("://")[0].partition("::")[0])
+    return url if "::" in url else (system, fsspec.core.strip_protocol(url))
+
+
 @contextlib.contextmanager
 def _failing_as(what: str) -> Iterator[None]:
     try:
@@ -199,9 +224,11 @@ class _Url:
         system, path = self._place()
         starts, ends = [offset for offset, _ in ranges], [offset + length for offset, length in ranges]
         answers: list[Any] = system.cat_ranges([path] * len(ranges), starts, ends, on_error="return")
-        for answer in answers:
+        for answer, (_, length) in zip(answers, ranges, strict=True):
             if isinstance(answer, BaseException):
                 raise answer
+            if len(answer) > length:
+                raise OSError("the server ignores ranges")
         return answers
 
     @contextlib.contextmanager

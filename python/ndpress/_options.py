@@ -46,6 +46,8 @@ def pairs(options: Mapping[str, object]) -> list[tuple[str, str]]:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, type):
+        return value.__name__
     # NumPy prints its float32 with fewer digits than it takes to name the same float64.
     value = value.item() if hasattr(value, "item") else value
     return str(value).lower() if isinstance(value, bool) else str(value)

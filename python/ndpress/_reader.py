@@ -20,31 +20,36 @@ _BATCH_BYTES = 256 << 20
 class safe_open:
     """Reads the tensors of a file of any format, or of a folder. Opening reads only their list.
 
-    `filename` is a path, a URL of fsspec, a file object or bytes. `base` is what an archive was saved against: one such
-    input or an open reader, or a list of them. `backend` is accepted for safetensors' sake, and changes nothing.
+    `file` is a path, a URL of fsspec, a file object or bytes. `base` is what an archive was saved against: one such
+    input or an open reader, or a list of them. For safetensors' sake, `filename` is another name for `file`, and
+    `backend` is accepted and changes nothing.
 
     Threads may share a reader, a forked child may go on using it, and one that is pickled opens its file again.
     """
 
     def __init__(
         self,
-        filename: Readable,
-        framework: str,
+        file: Readable | None = None,
+        framework: str | None = None,
         device: Any = "cpu",
         *,
+        filename: Readable | None = None,
         backend: str = "mmap",
         base: "Bases" = None,
         salvage: bool = False,
         storage_options: StorageOptions = None,
     ) -> None:
+        if (file is None) == (filename is None) or framework is None:
+            raise ArgumentError("safe_open needs one file and a framework")
+        file = filename if file is None else file
         if backend not in ("mmap", "pread"):
             raise ArgumentError(f"the backend {backend!r} is invalid; use mmap or pread")
         self._framework = framework_named(framework, device)
         bases = [_io.absolute(each) for each in _listed(base)]
-        source = _io.source(filename, storage_options)
+        source = _io.source(file, storage_options)
         reader = _native.Reader(source, pairs({"salvage": salvage}), open_bases(bases, storage_options))
         self._open: _native.Reader | None = reader
-        self._arguments = (_io.absolute(filename), framework, device)
+        self._arguments = (_io.absolute(file), framework, device)
         self._keywords: dict[str, Any] = {"base": bases, "salvage": salvage, "storage_options": storage_options}
         warn(reader.warnings())
 
@@ -123,6 +128,15 @@ Bases: TypeAlias = Readable | safe_open | Sequence[Readable | safe_open] | None
 
 def _listed(base: Any) -> list[Any]:
     return [] if base is None else list(base) if isinstance(base, list | tuple) else [base]
+
+
+def check_not_base(output: object, base: Bases) -> None:
+    """Refuses an output that would replace a base, or one of a reader's own."""
+    for each in _listed(base):
+        if isinstance(each, safe_open):
+            check_not_base(output, [each._arguments[0], *each._keywords["base"]])
+        elif _io.is_same_file(output, each):
+            raise ArgumentError("the output is a base, and could not be read without what it would replace")
 
 
 def open_bases(base: Bases, storage_options: StorageOptions) -> list[_native.Reader]:

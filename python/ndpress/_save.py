@@ -12,7 +12,7 @@ from ._dtypes import Elements
 from ._errors import ArgumentError, UnsupportedError, warn
 from ._io import StorageOptions, Writable
 from ._options import Progress, Rules, codec_text, on_progress, pairs, rule_pairs
-from ._reader import Bases, open_bases
+from ._reader import Bases, check_not_base, open_bases
 
 
 @dataclass
@@ -27,6 +27,13 @@ class Planned:
     address: int
     """Where its first element lies."""
     is_optimizer_state: bool = False
+
+
+class _Memory:
+    """Unlike None, no caller passes it as a file by mistake."""
+
+
+MEMORY = _Memory()
 
 
 @dataclass
@@ -62,7 +69,7 @@ def plan_all(tensors: object, plan: Callable[[str, Any], Planned]) -> list[Plann
 
 def save(
     tensors: list[Planned],
-    file: Writable | None,
+    file: Writable | _Memory,
     metadata: Mapping[str, str] | None,
     state: str | None = None,
     /,
@@ -78,7 +85,8 @@ def save(
     storage_options: StorageOptions = None,
     **options: object,
 ) -> bytes:
-    """Returns the file's bytes if `file` is None."""
+    """Returns the file's bytes if `file` is `MEMORY`."""
+    check_not_base(file, base)
     for key, value in (metadata or {}).items():
         if not isinstance(key, str) or not isinstance(value, str):
             raise ArgumentError(f"metadata must be strings, but has {key!r}: {value!r}")
@@ -97,7 +105,7 @@ def save(
         list((metadata or {}).items()),
         state,
     )
-    with contextlib.nullcontext() if file is None else _io.sink(file, storage_options) as sink:
+    with contextlib.nullcontext() if file is MEMORY else _io.sink(file, storage_options) as sink:
         saved, warnings = _native.save(tensors, sink, settings, on_progress(progress))
     warn(advice + warnings)
     return saved or b""

@@ -14,7 +14,7 @@ from . import _io, _native
 from ._errors import ArgumentError, warn
 from ._io import Readable, StorageOptions, Writable
 from ._options import Progress, Rules, on_progress, pairs, rule_pairs
-from ._reader import Bases, open_bases
+from ._reader import Bases, check_not_base, open_bases
 from ._reports import Diff, Loss, Report, TensorDiff, TensorReport
 
 __all__ = [
@@ -85,8 +85,10 @@ def _write(
     storage_options: StorageOptions = None,
     **options: Any,
 ) -> Report:
-    if output is input or (_io.is_url(output) and output == input):
+    if _io.is_same_file(output, input):
         raise ArgumentError("the output is the input")
+    for key in "base", "onto":
+        check_not_base(output, options.get(key))
     task = _task(storage_options, overwrite=overwrite, **options)
     source = _io.source(input, storage_options)
     with _io.sink(output, storage_options, overwrite) as sink:

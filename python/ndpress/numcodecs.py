@@ -16,7 +16,7 @@ __all__ = ["Ndpress"]
 
 
 class Ndpress(Codec):  # type: ignore[misc]
-    """Stores each chunk as a frame. numcodecs tells a codec no fill value, so give BOUNDED its `fill_value`."""
+    """Stores each chunk as a frame. numcodecs tells a codec no fill value, so give a lossy one its `fill_value`."""
 
     codec_id = "ndpress"
 
@@ -30,7 +30,7 @@ class Ndpress(Codec):  # type: ignore[misc]
         return f"Ndpress({', '.join(f'{key}={value!r}' for key, value in self._configuration.items())})"
 
     def encode(self, buf: Any) -> bytes:
-        return compress(ensure_ndarray(buf), **self._configuration)
+        return compress(_as_stored(ensure_ndarray(buf)), **self._configuration)
 
     def decode(self, buf: Any, out: Any = None) -> Array:
         """`out` is any contiguous buffer with the frame's number of bytes, or an array of its type and shape."""
@@ -39,10 +39,17 @@ class Ndpress(Codec):  # type: ignore[misc]
             return decompress(frame)
         info, array = frame_info(frame), ensure_ndarray(out)
         is_contiguous = array.flags.c_contiguous or array.flags.f_contiguous
-        if array.dtype == info.dtype and array.shape == info.shape:
-            return decompress(frame, out=array)
+        if array.dtype == info.dtype and (stored := _as_stored(array)).shape == info.shape:
+            decompress(frame, out=stored)
+            return np.asarray(array)
         size = math.prod(info.shape) * info.dtype.itemsize
         if array.nbytes != size or array.dtype.hasobject or not is_contiguous:
             raise ArgumentError(f"out must be {size} contiguous bytes, but has {array.nbytes} of {array.dtype}")
         decompress(frame, out=np.ndarray(info.shape, info.dtype, _dtypes.flat_bytes(array), order=info.order))
         return np.asarray(array)
+
+
+def _as_stored(array: Array) -> Array:
+    """Zarr expects a chunk's memory back as it lay, but a frame holds strings and records only in C order."""
+    is_by_rows = _dtypes.text_of(array.dtype) not in _dtypes.INTERPRETED
+    return array.T if is_by_rows and array.flags.fnc else array

@@ -38,7 +38,7 @@ def save_file(
 
 def save(tensor_dict: Mapping[str, Array], metadata: Mapping[str, str] | None = None, **options: Any) -> bytes:
     """Returns the bytes of an archive."""
-    return _save.save(_save.plan_all(tensor_dict, _save.plan_array), None, metadata, **options)
+    return _save.save(_save.plan_all(tensor_dict, _save.plan_array), _save.MEMORY, metadata, **options)
 
 
 def load_file(

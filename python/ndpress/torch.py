@@ -56,7 +56,7 @@ def save_file(
 
 def save(tensors: Mapping[str, torch.Tensor], metadata: Mapping[str, str] | None = None, **options: Any) -> bytes:
     """Returns the bytes of an archive."""
-    return _save.save(_save.plan_all(tensors, plan_tensor), None, metadata, **options)
+    return _save.save(_save.plan_all(tensors, plan_tensor), _save.MEMORY, metadata, **options)
 
 
 def load_file(

@@ -76,7 +76,7 @@ def _model(
     arguments: tuple[Any, ...],
     kwargs: dict[str, Any],
 ) -> Any:
-    config = kwargs.pop("config", None)
+    config, given = kwargs.pop("config", None), dict(kwargs)
     if not isinstance(config, transformers.PretrainedConfig):
         if config is None and not Path(files, "config.json").exists():
             raise NotFoundError(
@@ -92,6 +92,7 @@ def _model(
     model = result[0] if isinstance(result, tuple) else result
     if "generation_config" not in kwargs and model.can_generate() and Path(files, "config.json").exists():
         model.generation_config = _generation_config(files)
+        model.generation_config.update(**given)
     model.name_or_path = model.config.name_or_path = _io.name_of(archive)
     return result
 

@@ -1,7 +1,6 @@
 """The codec `ndpress` of Zarr format 3, which Zarr finds through its entry point."""
 
 import asyncio
-import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -24,7 +23,7 @@ _NAME = "ndpress"
 class Ndpress(ArrayBytesCodec):
     """Stores each chunk as a frame: `create_array(..., serializer=Ndpress(), compressors=None)`.
 
-    BOUNDED keeps the array's fill value exactly, unless it is given another as `fill_value`.
+    BOUNDED and BITROUND keep the array's fill value exactly, unless they are given another as `fill_value`.
     """
 
     is_fixed_size = False
@@ -47,23 +46,25 @@ class Ndpress(ArrayBytesCodec):
         return {"name": _NAME, "configuration": {"codec": self.codec, **dict(self.options)}}
 
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
-        # A type that can never be stored is refused when the array is created.
-        dtype, coder = array_spec.dtype.to_native_dtype(), _native.Codec(codec_text(self.codec, dict(self.options)))
-        if not coder.accepts(_dtypes.text_of(dtype)) and coder.is_lossy:
-            raise UnsupportedError(f"{coder.name} does not take {dtype}")
+        # What can never be stored is refused when the array is created.
+        self._coder(array_spec)
         return self
+
+    def _coder(self, spec: ArraySpec) -> _native.Codec:
+        dtype, coder = spec.dtype.to_native_dtype(), _native.Codec(codec_text(self.codec, dict(self.options)))
+        if not coder.is_lossy:
+            return coder
+        if not coder.accepts(_dtypes.text_of(dtype)):
+            raise UnsupportedError(f"{coder.name} does not take {dtype}")
+        return coder.keeping_fill_value(_dtypes.text_of(dtype), float(spec.fill_value or 0))
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError
 
     def _encode_sync(self, chunk_array: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
-        array, options = chunk_array.as_numpy_array(), dict(self.options)
-        coder = _native.Codec(codec_text(self.codec, options))
-        needs_fill = coder.name == "BOUNDED" and "fill_value" not in dict(coder.settings)
-        # NaN and the infinities are kept in any case.
-        if needs_fill and chunk_spec.fill_value is not None and math.isfinite(chunk_spec.fill_value):
-            options["fill_value"] = float(chunk_spec.fill_value)
-        return chunk_spec.prototype.buffer.from_bytes(compress(array, self.codec, **options))
+        coder = self._coder(chunk_spec)
+        options: dict[str, Any] = dict(coder.settings)
+        return chunk_spec.prototype.buffer.from_bytes(compress(chunk_array.as_numpy_array(), coder.name, **options))
 
     def _decode_sync(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
         frame, dtype = chunk_bytes.as_numpy_array().data, chunk_spec.dtype.to_native_dtype()

@@ -37,6 +37,10 @@ impl Codec {
         dtype_named(dtype).is_ok_and(|dtype| self.0.accepts(dtype))
     }
 
+    fn keeping_fill_value(&self, dtype: &str, fill: f64) -> PyResult<Self> {
+        dtype_named(dtype).and_then(|dtype| self.0.clone().keeping_fill_value(dtype, fill)).map(Self).map_err(raise)
+    }
+
     fn hdf5_parameters(&self) -> PyResult<Vec<u32>> {
         hdf5::parameters(&self.0).map(Vec::from).map_err(raise)
     }

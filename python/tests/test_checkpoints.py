@@ -214,3 +214,11 @@ def test_a_lossy_codec_spares_the_optimizer():
     save_checkpoint({"opt": state["optimizer"]}, "ruled.ndp", rules={"*.exp_avg": "BFLOAT16"})
     moment = state["optimizer"]["state"][0]["exp_avg"]
     assert_same(load_checkpoint("ruled.ndp")["opt"]["state"][0]["exp_avg"], moment.bfloat16().float())
+
+
+def test_big_endian_arrays_that_share_memory_keep_their_values():
+    table = np.array([(1, 1.5), (2, 2.5)], [("id", ">i4"), ("flux", ">f8")])
+    wide = np.arange(4, dtype=">i8")
+    arrays = [table, table["flux"], wide, wide.view(">i4")]
+    save_checkpoint(arrays, "a.ndp")
+    assert [array.tolist() for array in load_checkpoint("a.ndp")] == [array.tolist() for array in arrays]

@@ -124,3 +124,24 @@ for name in "3.zarr", "2.zarr":
     print(numpy.array_equal(xarray.open_zarr(name, consolidated=False).t, field))
 """
     assert run_python(code).split() == ["True"] * 4
+
+
+@pytest.mark.parametrize("dtype", ["U2", "S3", "U1", "f4", "i2,f4"])
+@pytest.mark.parametrize("shape", [(2, 2), (3, 4)])
+def test_zarr_2_keeps_column_major_chunks(dtype, shape):
+    data = np.arange(shape[0] * shape[1]).reshape(shape).astype(dtype)
+    array = zarr.create_array({}, data=data, zarr_format=2, order="F", compressors={"id": "ndpress"})
+    assert array[...].tolist() == data.tolist()
+    codec, out = numcodecs.get_codec({"id": "ndpress"}), np.empty(shape, dtype, order="F")
+    assert codec.decode(codec.encode(np.asfortranarray(data)), out).tolist() == data.tolist()
+
+
+def test_zarr_keeps_the_fill_value_or_refuses_the_codec():
+    def create(codec):
+        serializer = Ndpress(codec)
+        return zarr.create_array({}, data=data, fill_value=-9999, serializer=serializer, compressors=None)
+
+    data = np.array([-9999, 1.001], "f4")
+    assert create("BITROUND")[...].tolist() == [-9999, 1]
+    with pytest.raises(ndpress.UnsupportedError, match="fill value"):
+        create("FLOAT16")

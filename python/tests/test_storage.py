@@ -118,3 +118,23 @@ def test_rows_in_order_read_each_segment_once():
     for row in range(len(array)):
         assert_same(rows[row], array[row])
     assert sum(reads) < 1.5 * len(saved)
+
+
+def test_no_url_or_file_object_is_replaced_while_it_is_a_base(folder):
+    url = f"memory://{folder.name}/base.ndp"
+    for file in url, "base.ndp":
+        save_file(SMALL, file)
+    with open("base.ndp", "rb") as opened, fsspec.open(url) as remote:
+        for output, base in (url, url), (url, [ndpress.safe_open(url, "np")]), (url, remote), ("base.ndp", opened):
+            with pytest.raises(ndpress.ArgumentError, match="is a base"):
+                save_file(SMALL, output, base=base)
+            with pytest.raises(ndpress.ArgumentError, match="is a base"):
+                ndpress.files.convert(save(SMALL), output, base=base, overwrite=True)
+    save_file(SMALL, f"{url}.next", base=url)
+    assert_all_same(load_file(f"{url}.next", base=url), SMALL)
+    assert_all_same(ndpress.safe_open(file="base.ndp", framework="np").get_tensors(), SMALL)
+
+
+def test_none_is_no_file():
+    with pytest.raises(ndpress.ArgumentError, match="NoneType"):
+        save_file(SMALL, None)

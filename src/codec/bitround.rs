@@ -1,5 +1,6 @@
 //! BITROUND: keeps the first bits of each mantissa. The payload is EXACT's, of the rounded elements.
 
+use super::bounded::{FILL_VALUE, parse_fill_value};
 use super::exact::chunks::{self, ChunkCoder, ChunkFormat};
 use super::exact::plan::WordInfo;
 use super::exact::scratch::Arena;
@@ -41,11 +42,14 @@ impl Codec for BitRound {
 
     fn options(&self) -> Vec<OptionInfo> {
         let help = "the bits of mantissa to keep; a normal number changes by at most 2^-(keep_bits + 1) of itself";
-        vec![OptionInfo::new(KEEP_BITS, Some(DEFAULT_KEEP_BITS), help)]
+        vec![
+            OptionInfo::new(KEEP_BITS, Some(DEFAULT_KEEP_BITS), help),
+            OptionInfo::new(FILL_VALUE, None, "the value of missing data: it is kept, and no other is rounded to it"),
+        ]
     }
 
-    fn configure(&self, _key: &str, value: &str) -> Result<()> {
-        parse_keep_bits(value).map(drop)
+    fn configure(&self, key: &str, value: &str) -> Result<()> {
+        if key == FILL_VALUE { parse_fill_value(value).map(drop) } else { parse_keep_bits(value).map(drop) }
     }
 
     fn joins_at(&self) -> Option<usize> {
@@ -85,8 +89,21 @@ pub(super) fn rounding(job: &Job<'_>) -> Result<Rounding> {
         _ => f64::MANTISSA_DIGITS,
     };
     let keep_bits = parse_keep_bits(job.option(KEEP_BITS).unwrap_or(DEFAULT_KEEP_BITS))?;
+    // Zero is kept anyway, and is what an array has if it was given no fill value.
+    let fill = job.option(FILL_VALUE).map(parse_fill_value).transpose()?.filter(|&fill| fill != 0.0);
+    let fill = fill.map(|fill| nearest_bits(job.dtype(), fill));
     // The leading digit is not stored.
-    Ok(Rounding { width: job.element_size(), mantissa_bits: digits - 1, keep_bits })
+    Ok(Rounding { width: job.element_size(), mantissa_bits: digits - 1, keep_bits, fill })
+}
+
+/// The bits of the float of that type which is nearest to `value`.
+pub(super) fn nearest_bits(dtype: DType, value: f64) -> u64 {
+    match dtype {
+        DType::Float16 => half::f16::from_f64(value).to_bits().into(),
+        DType::BFloat16 => half::bf16::from_f64(value).to_bits().into(),
+        DType::Float32 => (value as f32).to_bits().into(),
+        _ => value.to_bits(),
+    }
 }
 
 fn parse_keep_bits(value: &str) -> Result<u32> {

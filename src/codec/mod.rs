@@ -9,6 +9,7 @@ mod compress;
 pub(crate) mod delta;
 mod descriptor_bytes;
 pub(crate) mod exact;
+mod fill;
 mod frame;
 pub(crate) mod gzip;
 mod job;

@@ -105,3 +105,16 @@ fn a_context_that_writes_for_release_0_1_reads_it_but_does_not_write_it() {
     let payload = encode(&with_threads("BITROUND", 1), DType::Float32, &[1], &1.5_f32.to_le_bytes());
     assert_eq!(decode(&coder, DType::Float32, 1, &payload).unwrap(), 1.5_f32.to_le_bytes());
 }
+
+#[test]
+fn the_fill_value_is_kept_and_nothing_is_rounded_to_it() {
+    let cases =
+        [("-9999", [-9999.0_f32, -9998.0, 1.1], [-9999.0, -10240.0, 1.0]), ("1", [1.0, 1.1, 2.1], [1.0, 1.1, 2.0])];
+    for coder in at_each_level("BITROUND") {
+        for (fill, values, expected) in cases {
+            let coder = keeping(&coder, 2).with("fill_value", fill).unwrap();
+            let found = rounded(&coder, DType::Float32, bytemuck::cast_slice(&values.repeat(50)));
+            assert_eq!(found, bytemuck::cast_slice::<f32, u8>(&expected.repeat(50)), "{fill}");
+        }
+    }
+}

@@ -27,8 +27,8 @@ use grid::Grids;
 pub(super) const NAME: &str = "BOUNDED";
 
 const ABS_ERROR: &str = "abs_error";
-const REL_ERROR: &str = "rel_error";
-const FILL_VALUE: &str = "fill_value";
+pub(super) const REL_ERROR: &str = "rel_error";
+pub(super) const FILL_VALUE: &str = "fill_value";
 
 // A body's first byte.
 const LOSSLESS: u8 = 0;
@@ -119,12 +119,15 @@ impl Codec for Bounded {
     }
 }
 
+pub(super) fn parse_fill_value(value: &str) -> Result<f64> {
+    value.parse().map_err(|_| error!(InvalidArgument, "{FILL_VALUE} is {value:?}, but must be a number, nan or inf"))
+}
+
 fn parse(key: &str, value: &str) -> Result<f64> {
-    let number = value.parse().ok();
     if key == FILL_VALUE {
-        return number.ok_or_else(|| error!(InvalidArgument, "{key} is {value:?}, but must be a number, nan or inf"));
+        return parse_fill_value(value);
     }
-    number.filter(|&number: &f64| number > 0.0 && number.is_finite()).ok_or_else(|| {
+    value.parse().ok().filter(|&number: &f64| number > 0.0 && number.is_finite()).ok_or_else(|| {
         error!(InvalidArgument, "{key} is {value:?}, but must be a finite number above 0; for no loss, use EXACT")
     })
 }

@@ -25,7 +25,7 @@ const ENTROPY_SAMPLE_BYTES: usize = 1024;
 const TEXT_ENTROPY: u64 = 3 * BIT;
 /// Words gain a tenth or more over their bytes, so zstd needs this percentage of repeats to have a chance.
 const REPEATS_TO_BEAT_WORDS: usize = 10;
-/// Up to this length a sample tells too little about repeats, and trying zstd takes little time.
+/// Up to this length samples take records for numbers too easily, and trying both ways takes little time.
 const SHORT_BYTES: usize = 16 << 10;
 /// Among text, less than one part in this many is not worth taking out as numbers.
 const MIN_NUMBERS_SHARE: usize = 32;
@@ -46,11 +46,13 @@ pub(in crate::codec::exact) fn encode(
     }
     let write =
         |tools: &mut Tools, arena: Arena<'_>, out: &mut ByteWriter<'_>| write_ranges(tools, arena, bytes, &ranges, out);
+    if bytes.len() <= SHORT_BYTES {
+        return write_smaller(tools, arena, bytes, write_bytes, 0, write, out);
+    }
     // What looked like numbers may be records that repeat, or text in two bytes a letter.
     let middle = &bytes[bytes.len() / 4..];
-    let has_repeats = || repeats_in(tools.level, middle, repeats::MATCH_BITS) >= REPEATS_TO_BEAT_WORDS;
-    if number_len > 0 && (bytes.len() <= SHORT_BYTES || has_repeats()) {
-        write_unless_zstd_wins(tools, arena, bytes, 0, write, out)
+    if number_len > 0 && repeats_in(tools.level, middle, repeats::MATCH_BITS) >= REPEATS_TO_BEAT_WORDS {
+        write_smaller(tools, arena, bytes, write_text, 0, write, out)
     } else {
         write(tools, arena, out)
     }
@@ -84,25 +86,30 @@ fn write_bytes(tools: &mut Tools, arena: Arena<'_>, bytes: &[u8], out: &mut Byte
     let entropy = entropy(bytes);
     let is_plain_text = plan.passes() == 0 && entropy >= TEXT_ENTROPY;
     let least_len = if is_plain_text { entropy * bytes.len() as u64 / (8 * BIT) } else { 0 };
-    write_unless_zstd_wins(tools, arena, bytes, least_len as usize, write, out)
+    write_smaller(tools, arena, bytes, write_text, least_len as usize, write, out)
 }
 
-/// Keeps the smaller of what zstd gives and what `write` does, which is taken to need at least `least_len` bytes.
-fn write_unless_zstd_wins(
+fn write_text(tools: &mut Tools, _: Arena<'_>, bytes: &[u8], out: &mut ByteWriter<'_>) -> Option<()> {
+    words::encode_text(tools, bytes, out)
+}
+
+/// Keeps the smaller of what `rival` gives and what `write` does, which is taken to need at least `least_len` bytes.
+fn write_smaller(
     tools: &mut Tools,
     mut arena: Arena<'_>,
     bytes: &[u8],
+    rival: fn(&mut Tools, Arena<'_>, &[u8], &mut ByteWriter<'_>) -> Option<()>,
     least_len: usize,
     write: impl FnOnce(&mut Tools, Arena<'_>, &mut ByteWriter<'_>) -> Option<()>,
     out: &mut ByteWriter<'_>,
 ) -> Option<()> {
-    let by_zstd = &mut arena.take(bytes.len())[..bytes.len()];
-    let mut trial = ByteWriter::new(by_zstd);
-    let Some(len) = words::encode_text(tools, bytes, &mut trial).map(|()| trial.len()) else {
+    let by_rival = &mut arena.take(bytes.len())[..bytes.len()];
+    let mut trial = ByteWriter::new(by_rival);
+    let Some(len) = rival(tools, arena.lend(), bytes, &mut trial).map(|()| trial.len()) else {
         return write(tools, arena, out);
     };
     let written = if len > least_len { out.attempt(len, |out| write(tools, arena, out)) } else { None };
-    written.or_else(|| out.bytes(&by_zstd[..len]))
+    written.or_else(|| out.bytes(&by_rival[..len]))
 }
 
 fn write_ranges(
