@@ -10,7 +10,10 @@ use crate::{STRICT, TRUSTING, accepted, chunk};
 /// Asserts that no link in a restored folder leads outside it.
 pub fn check_links(root: &Path) {
     for link in WalkDir::new(root).into_iter().flatten().filter(|entry| entry.path_is_symlink()) {
-        assert!(link.path().canonicalize().ok().is_none_or(|target| target.starts_with(root)), "{link:?} leads outside");
+        assert!(
+            link.path().canonicalize().ok().is_none_or(|target| target.starts_with(root)),
+            "{link:?} leads outside"
+        );
     }
 }
 
