@@ -25,7 +25,7 @@ const ENTROPY_SAMPLE_BYTES: usize = 1024;
 const TEXT_ENTROPY: u64 = 3 * BIT;
 /// Words gain a tenth or more over their bytes, so zstd needs this percentage of repeats to have a chance.
 const REPEATS_TO_BEAT_WORDS: usize = 10;
-/// Up to this length samples take records for numbers too easily, and trying both ways takes little time.
+/// Up to this length samples mislead easily, and trying both ways takes little time.
 const SHORT_BYTES: usize = 16 << 10;
 /// Among text, less than one part in this many is not worth taking out as numbers.
 const MIN_NUMBERS_SHARE: usize = 32;
@@ -84,7 +84,7 @@ fn write_bytes(tools: &mut Tools, arena: Arena<'_>, bytes: &[u8], out: &mut Byte
         return write(tools, arena, out);
     }
     let entropy = entropy(bytes);
-    let is_plain_text = plan.passes() == 0 && entropy >= TEXT_ENTROPY;
+    let is_plain_text = plan.passes() == 0 && entropy >= TEXT_ENTROPY && bytes.len() > SHORT_BYTES;
     let least_len = if is_plain_text { entropy * bytes.len() as u64 / (8 * BIT) } else { 0 };
     write_smaller(tools, arena, bytes, write_text, least_len as usize, write, out)
 }
