@@ -2,6 +2,7 @@ import argparse
 import json
 import os
 import random
+import zipfile
 from collections import Counter, OrderedDict, namedtuple
 
 import ndpress
@@ -222,3 +223,15 @@ def test_big_endian_arrays_that_share_memory_keep_their_values():
     arrays = [table, table["flux"], wide, wide.view(">i4")]
     save_checkpoint(arrays, "a.ndp")
     assert [array.tolist() for array in load_checkpoint("a.ndp")] == [array.tolist() for array in arrays]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_pickle_that_was_replaced_is_never_taken_for_the_state():
+    for step in 1, 2:
+        torch.save({"step": step, "weight": torch.ones(4)}, f"{step}.pt")
+    with zipfile.ZipFile("1.pt", "a") as patched, zipfile.ZipFile("2.pt") as later:
+        patched.writestr("1/data.pkl", later.read("2/data.pkl"))
+    with pytest.raises(ndpress.UnsupportedError, match="two pickles"):
+        load_checkpoint("1.pt")
+    with pytest.warns(ndpress.NdpressWarning, match="plain bytes"):
+        ndpress.files.compress("1.pt")

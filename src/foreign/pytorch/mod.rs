@@ -65,12 +65,12 @@ pub(crate) fn state(probe: &Probe<'_>, member: &str) -> Result<State> {
 /// The same from the bytes before the first tensor, if the pickle starts there, as it does after `torch.save`. They are
 /// the file's, or those of its first `entry`.
 pub(crate) fn state_in_head(probe: &Probe<'_>, entry: Option<&str>, member: &str) -> Result<Option<State>> {
-    let (name, start) = match entry {
-        Some(name) => (name.to_owned(), Some(0)),
+    let start = match entry {
+        Some(name) => zipped::folder_of_pickle(name).map(|_| 0),
         None if is_legacy(probe)? => return state(probe, member).map(Some),
-        None => (zip::first_name(probe.source)?, zip::first_stored_start(probe.source)?),
+        None => zipped::leading_pickle(probe.source)?,
     };
-    let Some(start) = zipped::folder_of_pickle(&name).and(start) else { return Ok(None) };
+    let Some(start) = start else { return Ok(None) };
     let (pickle, _) = pickle::read(probe.source, start, Payloads::Keep, &probe.budget)?;
     state::state_of(&pickle, member, &probe.budget).map(Some)
 }

@@ -11,7 +11,8 @@ use crate::error::{Error, Result, ensure, error};
 use crate::foreign::contents::Contents;
 use crate::foreign::pickle::{self, Payloads, Pickle};
 use crate::foreign::probe::Probe;
-use crate::io::zip::{MAX_ALIGNMENT, ZipListing};
+use crate::io::Source;
+use crate::io::zip::{self, MAX_ALIGNMENT, ZipListing};
 
 const DATA_PICKLE: &str = "data.pkl";
 /// Of a file that has no entry `.storage_alignment`.
@@ -47,9 +48,27 @@ pub(super) fn object(probe: &Probe<'_>) -> Result<Pickle> {
     Ok(pickle::read(content, 0, Payloads::Keep, &probe.budget)?.0)
 }
 
+/// Where the pickle starts that a file starts with, if it does.
+pub(super) fn leading_pickle(source: &Source) -> Result<Option<u64>> {
+    if folder_of_pickle(&zip::first_name(source)?).is_some() { zip::first_stored_start(source) } else { Ok(None) }
+}
+
+/// An archive takes a file's state from its leading pickle, so that must be the one which names the tensors.
+fn check_leading_pickle(source: &Source, zip: &ZipListing, folder: &str) -> Result<()> {
+    let Some(start) = leading_pickle(source)? else { return Ok(()) };
+    let name = format!("{folder}{DATA_PICKLE}");
+    ensure!(
+        zip.entries.iter().any(|listed| listed.start == start && listed.entry.name == name),
+        Unsupported,
+        "the PyTorch file has two pickles: it starts with another {DATA_PICKLE} than the one that it lists"
+    );
+    Ok(())
+}
+
 pub(super) fn scan(probe: &Probe<'_>) -> Result<Contents> {
     let zip = probe.zip()?;
     let folder = folder(zip).ok_or_else(no_checkpoint)?;
+    check_leading_pickle(probe.source, zip, folder)?;
     let in_folder =
         zip.entries.iter().enumerate().filter_map(|(at, listed)| Some((listed.entry.name.strip_prefix(folder)?, at)));
     let places: HashMap<&str, usize> = in_folder.collect();
