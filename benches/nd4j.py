@@ -19,7 +19,9 @@ def plugin() -> Iterator[Row]:
         return
     pom = Path(__file__).parent.parent / "java" / "pom.xml"
     model = model_file(MODELS["MiniLM f32"])
-    command = ["mvn", "-q", "-f", str(pom), "-pl", "bench", "-am", "-DskipTests", f"-Dmodel={model}", "package"]
+    # scripts/bench has built the native code, which Maven's own call of cargo would compile once more.
+    settings = ["-DskipTests", "-Dexec.skip", f"-Dmodel={model}"]
+    command = ["mvn", "-q", "-f", str(pom), "-pl", "bench", "-am", *settings, "package"]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
     def speeds(way: str, ours: str, theirs: str) -> tuple[float, float]:
